@@ -1,0 +1,1 @@
+"""Baton: runs a team of AI agents and keeps the books."""

@@ -1,0 +1,67 @@
+"""What every command shares: argument errors, JSON output and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import math
+import sqlite3
+import sys
+from typing import Any, Callable, NoReturn
+
+from baton.errors import BatonError
+
+GOOD, NOT_YET, FAILURE = 0, 1, 2
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a bad argument as any other bad input is reported."""
+
+    def error(self, message: str) -> NoReturn:
+        raise BatonError(f"{message}. See `{self.prog} --help`.")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def amount(text: str) -> float:
+    """An argument type for seconds, minutes and days."""
+    try:
+        value = float(text)
+    except ValueError:
+        value = -1
+    if not math.isfinite(value) or value < 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return value
+
+
+def print_json(value: Any) -> None:
+    # Escapes keep the text whole on a console whose code page lacks some characters.
+    print(json.dumps(value, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
+
+
+def run_command(main: Callable[[list[str]], int]) -> int:
+    """Run a command on the process's arguments, turning failures into one message."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return main(sys.argv[1:])
+    except BatonError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        return NOT_YET
+    except (OSError, sqlite3.Error) as error:
+        return _fail(f"{error}. Check the disk's free space and permissions, then run the command again.")
+    except KeyboardInterrupt:
+        print("Interrupted. Nothing is lost: work already sent goes on.", file=sys.stderr)
+        return NOT_YET
+
+
+def _fail(message: str) -> int:
+    if "--json" in sys.argv:
+        print_json({"error": message})
+    print(f"error: {message}", file=sys.stderr)
+    return FAILURE

@@ -1,0 +1,1 @@
+"""The engine: plans, the ledger, scheduling, completion and reports."""

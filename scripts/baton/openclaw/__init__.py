@@ -1,0 +1,1 @@
+"""What Baton knows about OpenClaw: its config, its access rules and its gateway."""

@@ -1,0 +1,1 @@
+"""Workflows that turn finished tasks into more tasks."""

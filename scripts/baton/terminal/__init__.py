@@ -1,0 +1,1 @@
+"""Interactive coding CLIs in tmux."""

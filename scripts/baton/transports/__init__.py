@@ -1,0 +1,1 @@
+"""The ways an attempt reaches an agent."""

@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+"""Say which agents can message each other on this OpenClaw release, and propose a fix."""
+
+import sys
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True  # a __pycache__ in the skill's folder would block `clawhub update`
+    from baton.cli.check_config import main
+    from baton.cli.console import run_command
+
+    sys.exit(run_command(main))

@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+"""Say whether a reply, a captured screen or a live pane has really finished."""
+
+import sys
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True  # a __pycache__ in the skill's folder would block `clawhub update`
+    from baton.cli.detect_done import main
+    from baton.cli.console import run_command
+
+    sys.exit(run_command(main))

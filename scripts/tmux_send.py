@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+"""Send text to a coding CLI in tmux exactly once."""
+
+import sys
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True  # a __pycache__ in the skill's folder would block `clawhub update`
+    from baton.cli.tmux_send import main
+    from baton.cli.console import run_command
+
+    sys.exit(run_command(main))

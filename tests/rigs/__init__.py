@@ -1,0 +1,1 @@
+"""Set-ups that tests and benchmarks share."""
