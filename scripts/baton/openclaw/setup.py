@@ -1,0 +1,45 @@
+"""One OpenClaw installation as Baton sees it. This is where other packages start.
+
+setup = load_setup(config_path, version)      # either may be None
+sender = setup.roster.sender(name_or_none)
+target = setup.roster.resolve("产品经理")
+verdict = check_pair(setup, sender, target)   # access.py: .can_send, .reason, .detail
+tools = session_tools(setup, sender)          # policy.py: "sessions_history" in tools
+endpoint = find_endpoint(setup.config, setup.release)   # endpoint.py: .port, .secret
+setup.release.since("2026.9.2")
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from baton.openclaw.config import Config, Env, load_config
+from baton.openclaw.release import Release, find_release
+from baton.openclaw.roster import Roster
+from baton.openclaw.validity import check_validity
+
+
+class Setup:
+    """A config as one release reads it, with that release's defaults filled in."""
+
+    def __init__(self, config: Config, release: Release) -> None:
+        self.config = config
+        self.release = release
+        self.roster = Roster(config, release)
+        self.errors, self.outdated = check_validity(config, release)
+        open_by_default = release.since("2026.9.2")
+        visibility = "all" if open_by_default else "agent" if release.since("2026.8.2") else "tree"
+        self.visibility: str = self._setting("sessions", "visibility") or visibility
+        enabled = self._setting("agentToAgent", "enabled")
+        self.enabled: bool = open_by_default if enabled is None else enabled
+        self.allow: list[str] = self._setting("agentToAgent", "allow") or []
+
+    def _setting(self, *keys: str) -> Any:
+        return None if self.errors else self.config.get("tools", *keys)
+
+
+def load_setup(config: str | Path | None = None, version: str | None = None, env: Env = os.environ) -> Setup:
+    loaded = load_config(config, env)
+    return Setup(loaded, find_release(version, loaded.get("meta", "lastTouchedVersion")))
