@@ -1,0 +1,116 @@
+"""The commands that start a plan and act on its run."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from baton.cli import conversation
+from baton.cli.console import GOOD, NOT_YET, Parser, amount
+from baton.cli.options import add_run, add_start_options, start_settings
+from baton.cli.view import Turn, next_step, show
+from baton.cli.wiring import Wiring, engine_for
+from baton.core import actions
+from baton.core.folders import create_run, find_run, is_run, outputs
+from baton.core.plan import parse_plan, read_json
+from baton.core.report import write_report
+from baton.core.run import Run, agent_spec
+from baton.core.words import say
+from baton.errors import BatonError
+
+
+def start(parser: Parser, argv: list[str]) -> int:
+    args = _plan_arguments(parser, argv)
+    run = _open_plan(args, residents=True)
+    return _going(run, conversation.attend(run, args.json))
+
+
+def run(parser: Parser, argv: list[str]) -> int:
+    args = _plan_arguments(parser, argv)
+    return conversation.carry_out(_open_plan(args, residents=False), args.json)
+
+
+def _plan_arguments(parser: Parser, argv: list[str]) -> argparse.Namespace:
+    parser.add_argument("plan", metavar="PLAN", help="a JSON plan, - for stdin, or a run that awaits consent")
+    parser.add_argument("--confirmed", action="store_true", help="the user has agreed to this split")
+    add_start_options(parser)
+    return parser.parse_args(argv)
+
+
+def _open_plan(args: argparse.Namespace, residents: bool) -> Run:
+    if is_run(Path(args.plan)) or is_run(outputs(args.out) / args.plan):
+        run = find_run(args.plan, args.out)
+        if args.confirmed:
+            actions.confirm(run)
+        return run
+    settings = start_settings(args)
+    plan = parse_plan(read_json(args.plan, "plan"), Wiring(settings), settings["retry_max"])
+    for task in plan.tasks:
+        if not residents and agent_spec(plan.settings["agents"], task.agent)["via"] == "session":
+            raise BatonError(
+                f"{task.agent} is a resident agent: only a model can send to it. Use `start`, then `wait`."
+            )
+    shown_first = plan.shown_first and os.environ.get("BATON_AUTO") != "1"
+    if (plan.tier == 2 or shown_first) and not args.confirmed:
+        settings["questions"] = {"consent": say(plan.settings["lang"], "consent")}
+    return create_run(args.out, {**settings, **plan.settings}, plan.tasks)
+
+
+def _going(run: Run, status: int) -> int:
+    """Setting work going is all that `start` and `retry` are asked to do."""
+    return GOOD if run.state == "running" else status
+
+
+def wait(parser: Parser, argv: list[str]) -> int:
+    add_run(parser)
+    limit = conversation.WAIT_SECONDS
+    parser.add_argument("--timeout", type=amount, default=limit, metavar="S", help=f"default: {limit:.0f}")
+    parser.add_argument("--refused", action="append", default=[], metavar="TASK", help="its send was refused")
+    parser.add_argument("--reason", default="OpenClaw refused the send.", help="what the refusal said")
+    args = parser.parse_args(argv)
+    run = find_run(args.run, args.out)
+    for task_id in args.refused:
+        actions.refused(engine_for(run), task_id, args.reason)
+    return conversation.attend(run, args.json, 0.0 if args.refused else args.timeout)
+
+
+def drive(parser: Parser, argv: list[str]) -> int:
+    add_run(parser)
+    args = parser.parse_args(argv)
+    engine = engine_for(find_run(args.run, args.out))
+    with engine.run.driving():
+        engine.drive()
+    return show(engine.run, engine.playbook, args.json)
+
+
+def retry(parser: Parser, argv: list[str]) -> int:
+    add_run(parser)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all that failed or wait for you")
+    parser.add_argument("--task", action="append", default=[], help="the same as TASK")
+    parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
+    parser.add_argument("--force", action="store_true", help="give up on an attempt that is still out")
+    args = parser.parse_intermixed_args(argv)
+    run = find_run(args.run, args.out)
+    actions.retry(engine_for(run), [*args.tasks, *args.task], args.answer, args.force)
+    return _going(run, conversation.attend(run, args.json))
+
+
+def cancel(parser: Parser, argv: list[str]) -> int:
+    add_run(parser)
+    args = parser.parse_args(argv)
+    engine = engine_for(find_run(args.run, args.out))
+    unstopped = [engine.run.tasks[name] for name in actions.cancel(engine)]
+    warnings = [f"{task.id}: {say(engine.run.lang, 'unstopped', agent=task.agent)}" for task in unstopped]
+    show(engine.run, engine.playbook, args.json, Turn(lines=[*warnings, next_step(engine.run)]))
+    return NOT_YET if unstopped else GOOD
+
+
+def report(parser: Parser, argv: list[str]) -> int:
+    add_run(parser)
+    args = parser.parse_args(argv)
+    engine = engine_for(find_run(args.run, args.out))
+    with engine.run.lock():
+        engine.collect()
+        write_report(engine.run, engine.playbook)
+    return show(engine.run, engine.playbook, args.json, results=True)

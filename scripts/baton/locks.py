@@ -1,0 +1,49 @@
+"""File locks. The system drops one when its holder dies, so a lock is never stale."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+if sys.platform == "win32":
+    import msvcrt
+    import time
+
+    def _lock(descriptor: int, wait: bool) -> None:
+        while True:
+            try:
+                return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            except PermissionError:
+                if not wait:
+                    raise BlockingIOError from None
+                time.sleep(0.02)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int, wait: bool) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def acquire(path: str | os.PathLike[str], wait: bool = True) -> int | None:
+    """Lock `path` until the returned descriptor is closed. None if it is held and `wait` is off."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        _lock(descriptor, wait)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    return descriptor
+
+
+def release(descriptor: int | None) -> None:
+    if descriptor is not None:
+        os.close(descriptor)
+
+
+def is_held(path: str | os.PathLike[str]) -> bool:
+    if not os.path.exists(path):
+        return False
+    descriptor = acquire(path, wait=False)
+    release(descriptor)
+    return descriptor is None
