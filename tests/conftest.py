@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from rigs.desk import Desk
 from rigs.tools import TOOLS, clean_env, loopback_only
 
 
@@ -22,3 +23,10 @@ def pytest_runtest_makereport():
 @pytest.fixture
 def env(tmp_path):
     return clean_env(tmp_path / "home")
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Desk(tmp_path)
+    yield desk
+    desk.open()  # lets any worker that still waits at the gate end

@@ -48,7 +48,7 @@ def main(argv: list[str]) -> int:
 
 def report_damage(error: DamagedLedger, as_json: bool) -> int:
     """The ledger is gone, but what the agents wrote is not."""
-    from baton.core.report import salvage
+    from baton.core.summary import salvage
 
     if as_json:
         results = [str(path) for path in sorted(error.folder.glob("results/*.md"))]

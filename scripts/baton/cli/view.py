@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json
 from baton.core.playbook import Playbook
-from baton.core.report import headline, summary
 from baton.core.run import Run
+from baton.core.summary import headline, summary
 from baton.core.text import clip, one_line, printable
 from baton.core.words import say
 from baton.files import SCRIPTS

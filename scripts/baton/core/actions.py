@@ -87,10 +87,20 @@ def _retry_task(engine: Engine, task: Task, answer: str, force: bool) -> None:
     with run.change():
         answers = [*task.answers, [task.note, answer]] if answer else task.answers
         run.update(task.id, state="waiting", failures=0, not_before=0.0, answers=answers)
+        if task.state == "cancelled" and task.id in run.get("unstopped", ()):
+            _follow_again(run, task)
         for name in scheduler.downstream(run.tasks, [task.id]):
             if run.tasks[name].state == "skipped":
                 run.update(name, state="waiting", note="")
         run.reopen()
+
+
+def _follow_again(run: Run, task: Task) -> None:
+    """The agent was never stopped, so a new attempt would do the work twice."""
+    job = Job(run, run.attempts(task.id)[-1])
+    job.update(phase="sent", outcome="", ended=0.0, deadline=run.now() + task.timeout)
+    run.update(task.id, state="running", note="")
+    run.put("unstopped", [name for name in run.get("unstopped") if name != task.id])
 
 
 def _extend(job: Job, answer: str) -> None:
@@ -131,6 +141,7 @@ def cancel(engine: Engine) -> list[str]:
         if not run.get("ended"):
             pause(run)  # so that a crash from here on cannot lead to a retry
             unstopped = [job.task.id for job in _jobs(run) if not _cancel_attempt(engine, job)]
+            unstopped += [name for name in run.get("unstopped", ()) if name not in unstopped]
             with run.change():
                 for task in list(run.tasks.values()):
                     if task.state in ("waiting", "running", "blocked"):

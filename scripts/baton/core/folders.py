@@ -39,17 +39,28 @@ def create_run(
     # UTC and milliseconds, so that names sort by age.
     name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(created))}-{int(created % 1 * 1000):03d}{token[:3]}"
     draft = parent / f".{name}"
-    (draft / "results").mkdir(parents=True)
     defaults = {"retry_max": RETRY_MAX, "max_parallel": MAX_PARALLEL, "agents": {}, "cwd": os.getcwd()}
-    ledger = Ledger.create(draft / LEDGER)
+    try:
+        _fill(draft, {**defaults, **settings, "token": token, "created": clock()}, tasks)
+    except BaseException:
+        import shutil  # slow to import, and needed only here
+
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    draft.rename(parent / name)
+    return Run(parent / name, clock)
+
+
+def _fill(folder: Path, settings: Mapping[str, Any], tasks: Iterable[Task]) -> None:
+    (folder / "results").mkdir(parents=True)
+    (folder / "step.lock").touch()
+    ledger = Ledger.create(folder / LEDGER)
     with ledger.transaction():
-        for key, value in {**defaults, **settings, "token": token, "created": clock()}.items():
+        for key, value in settings.items():
             ledger.put(key, value)
         for task in tasks:
             ledger.save_task(task)
     ledger.close()
-    draft.rename(parent / name)
-    return Run(parent / name, clock)
 
 
 def is_run(folder: Path) -> bool:

@@ -61,7 +61,10 @@ class Ledger:
     def load(cls, path: Path) -> Ledger:
         if not path.is_file():
             raise DamagedLedger(path, "the file is missing")
-        return cls(path, _connect(path))
+        ledger = cls(path, _connect(path))
+        if "created" not in ledger.store or not ledger.attempts.keys() <= ledger.tasks.keys():
+            raise DamagedLedger(path, "records are missing")
+        return ledger
 
     def copy(self) -> Ledger:
         """A copy in memory, to try changes on."""

@@ -53,6 +53,7 @@ _WORDS = {
     "note": ("Note", "说明"),
     "questions": ("Waiting for you", "等你处理"),
     "more": ("{count} more in the report", "另有 {count} 项，见报告"),
+    "timeline": ("Attempts by agent", "各 agent 的执行时间线"),
     "colon": (": ", "："),
 }
 

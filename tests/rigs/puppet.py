@@ -1,0 +1,68 @@
+"""The engine in this process, with a clock that the test moves and agents that the test plays."""
+
+from baton.core.engine import Engine
+from baton.core.folders import create_run
+from baton.core.model import Task
+from baton.core.transport import WORKING, Seen
+
+
+class Puppet:
+    """A transport whose attempts show whatever `seen` holds for their task and number."""
+
+    keys = frozenset()
+
+    def __init__(self, lingers=False, expires=False):
+        self.lingers, self.expires = lingers, expires
+        self.seen, self.sent, self.stopped = {}, [], []
+
+    def check(self, name, spec):
+        return name
+
+    def can_send(self, spec):
+        return True
+
+    def closing(self, spec):
+        return "answer-reply"
+
+    def send(self, job):
+        self.sent.append((job.task.id, job.number))
+        return self.observe(job)
+
+    def observe(self, job):
+        return self.seen.get((job.task.id, job.number), Seen(WORKING))
+
+    def stop(self, job):
+        self.stopped.append((job.task.id, job.number))
+        return self.expires
+
+    def release(self, job):
+        pass
+
+
+class Stage:
+    def __init__(self, folder, *tasks, puppet=None, playbook=None, **settings):
+        self.time = 1000.0
+        self.puppet = puppet or Puppet()
+        tasks = [Task(one, one, f"Do {one}.") if isinstance(one, str) else one for one in tasks]
+        self.run = create_run(folder, {"goal": "Test", "lang": "en", **settings}, tasks, lambda: self.time)
+        self.engine = Engine(self.run, lambda via: self.puppet, playbook and playbook(self.run))
+        self.settle()
+
+    def settle(self, seconds=0):
+        self.time += seconds
+        while self.engine.step():
+            pass
+
+    def show(self, name, status, number=None, **fields):
+        self.puppet.seen[name, number or self.run.tasks[name].attempt] = Seen(status, **fields)
+        self.settle()
+
+    def write(self, name, text, number=None):
+        self.run.result_path(name, number or self.run.tasks[name].attempt).write_text(text, encoding="utf-8")
+        self.settle()
+
+    def state(self, name):
+        return self.run.tasks[name].state
+
+    def brief(self, name, number):
+        return (self.run.attempt_folder(name, number) / "brief.md").read_text(encoding="utf-8")
