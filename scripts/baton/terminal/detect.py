@@ -1,0 +1,117 @@
+"""Deciding whether work is done, from a reply, a captured screen or a live pane."""
+
+from __future__ import annotations
+
+import glob
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from baton.core import markers
+from baton.core.results import read_result
+from baton.terminal.lines import Tty, read_lines
+from baton.terminal.note import Note
+from baton.terminal.pane import Terminal
+from baton.terminal.profile import Profile
+from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, UNKNOWN, Screen, plain, read_screen
+from baton.terminal.send import pauses
+
+CATCH_UP = 2.0  # seconds for which a transcript may lag behind the screen
+STABLE = 1.0  # seconds without change, for a screen on which no line ends the turn
+
+
+class Verdict(NamedTuple):
+    evidence: str
+    done: bool = False
+    marker: str | None = None
+    handoff: markers.Handoff | None = None
+    state: str | None = None  # only for screens and panes
+    detail: str = ""  # the question, or the error
+    reply: str = ""
+
+
+def judge_reply(reply: str, source: str = "reply") -> Verdict:
+    marker, handoff = markers.ending(reply), markers.handoff(reply)
+    if marker:
+        done = marker.kind == markers.DONE
+        return Verdict(f"marker in {source}", done, marker.kind, handoff if done else None, reply=reply)
+    if handoff:
+        return Verdict(f"handoff in {source}", True, handoff=handoff, reply=reply)
+    return Verdict("no marker or handoff", reply=reply)
+
+
+def judge_capture(capture: str, cli: Profile) -> Verdict:
+    if cli.reads_lines:
+        lines = plain(capture)
+        screen = read_lines(lines, lines[-1], Note(), Tty(), STABLE)
+    else:
+        screen = read_screen(capture, cli)
+    if screen.state != IDLE:
+        return Verdict("screen", state=screen.state, detail=screen.detail)
+    return _judge_idle(
+        screen, screen.reply, "screen", "duration line" if screen.ending == "duration" else "screen"
+    )
+
+
+def _judge_idle(screen: Screen, reply: str, source: str, ended_by: str) -> Verdict:
+    verdict = judge_reply(reply, source)._replace(state=IDLE)
+    if verdict.done or verdict.marker:
+        return verdict
+    return verdict._replace(evidence=ended_by, detail="interrupted" if screen.ending == "interrupted" else "")
+
+
+def judge_pane(terminal: Terminal, expect: str = "", wait: float = 0.0) -> Verdict:
+    """Wait up to `wait` seconds for the turn to end. `expect` is a glob for a file that the turn should write."""
+    began = time.time()
+    for _ in pauses(wait + CATCH_UP):
+        verdict, settled = _judge_now(terminal, expect, began)
+        if settled and (verdict.state not in (BUSY, UNKNOWN) or time.time() - began >= wait):
+            break
+    return verdict
+
+
+def _judge_now(terminal: Terminal, expect: str, began: float) -> tuple[Verdict, bool]:
+    """The verdict, and whether it is too late for better evidence to turn up."""
+    screen = terminal.look()
+    if screen.state not in (IDLE, ERROR):
+        evidence = "process" if screen.state == EXITED and terminal.pane.dead else terminal.evidence
+        return Verdict(evidence, state=screen.state, detail=screen.detail), True
+    turn = terminal.last_turn(screen)
+    if screen.state == ERROR or (turn and turn.ending == "error"):
+        said = turn.error if turn else ""
+        return Verdict("transcript" if said else "screen", state=ERROR, detail=said or screen.detail), True
+    cli = terminal.profile
+    keeps_record = bool(terminal.process and (screen.reply or screen.ending == "duration"))
+    # The screen may be a turn ahead of the transcript, whose last reply is then an old one.
+    current = turn and turn.started >= terminal.note.at - 1 if terminal.note.head else turn
+    if turn and current and (turn.ending or (cli and not cli.ends_turns and turn.reply)):
+        verdict, settled = _judge_idle(screen, turn.reply, "transcript", "transcript"), True
+    else:
+        timed = screen.ending == "duration"
+        reply = "" if screen.ending == "interrupted" else screen.reply
+        verdict = _judge_idle(screen, reply, "screen", "duration line" if timed else "stable screen")
+        settled = terminal.quiet >= (STABLE if keeps_record or not (timed or verdict.done) else 0)
+    if expect and screen.ending != "interrupted":
+        verdict = _with_file(verdict, expect, (turn and turn.started) or terminal.note.at or began)
+    return verdict, settled
+
+
+def _with_file(verdict: Verdict, expect: str, since: float) -> Verdict:
+    """A marker in a file that the turn wrote outranks the reply's; the bare file is only a fallback."""
+    written = []
+    for path in {expect, *glob.iglob(expect, recursive=True)}:
+        with suppress(OSError):
+            # A file's clock ticks more coarsely than the one that dated the turn.
+            if os.path.isfile(path) and os.path.getsize(path) and os.path.getmtime(path) >= since - 0.01:
+                written.append((os.path.getmtime(path), path))
+    if not written:
+        return verdict
+    found = judge_reply(read_result(Path(os.path.realpath(max(written)[1]))).text, "result file")
+    if found.marker:
+        handoff = (found.handoff or verdict.handoff) if found.done else None
+        return found._replace(state=IDLE, handoff=handoff, reply=verdict.reply)
+    return (
+        verdict if verdict.done or verdict.marker else verdict._replace(done=True, evidence="expected file")
+    )

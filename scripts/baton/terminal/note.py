@@ -1,0 +1,54 @@
+"""The note that Baton keeps on a pane about its last send.
+
+It is written in the same tmux call as the paste and as the Enter, so whoever comes after a killed
+sender knows exactly how far that one got.
+"""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from baton.terminal.tmux import Command, Pane, set_option
+
+REMEMBERED = 20
+
+
+class Note(NamedTuple):
+    key: str = ""  # a digest of the sender's name for this message
+    entered: bool = False
+    at: float = 0.0
+    head: str = ""  # the gist of the text's two ends
+    tail: str = ""
+    row: int = 0  # where the cursor was, counted from the top of the history
+    loaded: str = ""  # set when the text left a role ready for its next task
+    earlier: Sequence[str] = ()  # the keys of messages entered before it
+
+    def write(self, pane: Pane) -> Command:
+        return set_option(pane, "note", json.dumps(self))
+
+    def has_entered(self, key: str) -> bool:
+        return digest(key) in self.entered_keys()
+
+    def entered_keys(self) -> list[str]:
+        return [*self.earlier, *([self.key] if self.entered else [])][-REMEMBERED:]
+
+
+def read_note(pane: Pane) -> Note:
+    try:
+        return Note(*json.loads(pane.note))
+    except (ValueError, TypeError):
+        return Note()
+
+
+def digest(text: str) -> str:
+    data = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+def gist(text: str) -> str:
+    """The letters and digits: what is left of a text after wrapping, Markdown and a terminal's fonts."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text)))

@@ -1,0 +1,171 @@
+"""A live pane: which CLI it runs, and what that CLI is doing."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from pathlib import Path
+
+from baton.terminal import processes
+from baton.terminal.lines import read_lines, read_tty
+from baton.terminal.note import Note, digest, gist, read_note
+from baton.terminal.processes import Process
+from baton.terminal.profile import Profile, Status, profile, profiles
+from baton.terminal.screen import (
+    BUSY,
+    EXITED,
+    IDLE,
+    NEEDS_INPUT,
+    UNKNOWN,
+    Screen,
+    last_words,
+    plain,
+    read_screen,
+)
+from baton.terminal.tmux import NoPane, Pane, Tmux
+from baton.terminal.transcript import Transcript, Turn, newest
+
+TAKE_UP = 3.0  # seconds for which a message with no answer yet counts as work under way
+
+
+class Terminal:
+    """`look` renews `pane`, `profile` and `status`."""
+
+    def __init__(self, tmux: Tmux, pane: Pane, cli: str | None = None) -> None:
+        self.tmux, self.pane = tmux, pane
+        cli = cli or pane.launched.partition(" ")[0]
+        self._asked = profile(cli) if cli else None
+        self.profile: Profile | None = self._asked
+        self.process: Process | None = None
+        self.status: Status | None = None
+        self.status_file: Path | None = None
+        self.evidence = "screen"  # what gave the last look its state
+        self.text = ""  # of the last look
+        self._foreground: list[Process] = []
+        self._changed = min(time.time(), pane.activity + 1)
+        self._transcripts: dict[Path, Transcript] = {}
+
+    @classmethod
+    def find(cls, target: str, socket: str | None = None, cli: str | None = None) -> Terminal:
+        tmux = Tmux(socket)
+        return cls(tmux, tmux.find(target), cli)
+
+    @property
+    def note(self) -> Note:
+        return read_note(self.pane)
+
+    @property
+    def quiet(self) -> float:
+        """Seconds since the screen was last seen to change."""
+        return time.time() - self._changed
+
+    def look(self) -> Screen:
+        before = self.pane
+        self.evidence = "process"
+        try:
+            pane, capture = self.tmux.capture(before.id, "-e")
+        except NoPane:
+            return Screen(EXITED, f"the pane {before.name} is gone")
+        if pane.pid != before.pid:
+            return Screen(EXITED, f"the pane {before.name} has been restarted")
+        lines = plain(capture)
+        text = "\n".join(lines)
+        if self.text and text != self.text:
+            self._changed = time.time()
+        self.pane, self.text = pane, text
+        if pane.dead:
+            return Screen(EXITED, f"the pane {pane.name} is dead. It last showed:\n{last_words(lines)}")
+        if not self.process or pane.command != before.command or not processes.is_alive(self.process.pid):
+            self._recognise()
+        if not self.process and any(process.is_shell for process in self._foreground):
+            return Screen(EXITED, f"the pane {pane.name} is at a shell. It last showed:\n{last_words(lines)}")
+        if not self.profile:
+            known = ", ".join(profiles())
+            return Screen(UNKNOWN, f"the pane {pane.name} runs {pane.command}. Name its CLI: one of {known}")
+        self.evidence = "screen"
+        if self.profile.reads_lines:
+            return self._read_lines(lines)
+        return self._weigh(read_screen(capture, self.profile), self.profile)
+
+    def _recognise(self) -> None:
+        self._foreground = processes.foreground(self.pane)
+        candidates = [self._asked] if self._asked else list(profiles().values())
+        self.profile, self.process, self.status_file = self._asked, None, None
+        for process in self._foreground:
+            for candidate in candidates:
+                if re.search(candidate.program, process.program):
+                    self.profile, self.process = candidate, process
+                    self.status_file = candidate.status_file(process)
+                    return
+
+    def _weigh(self, screen: Screen, cli: Profile) -> Screen:
+        """Each source lags at times, so any sign of a question or of work outranks the others' calm."""
+        self.status = cli.status(self.status_file) if self.status_file else None
+        said = self.status.state if self.status else ""
+        if screen.state == EXITED and self.process:  # it is alive, whatever its screen resembles
+            screen = Screen(UNKNOWN, screen.detail)
+        if said:
+            self.evidence = "status file"
+        if NEEDS_INPUT in (said, screen.state) or re.match(cli.waiting_title, self.pane.title):
+            question = screen.detail if screen.state == NEEDS_INPUT else ""
+            return Screen(NEEDS_INPUT, question or last_words(self.text.split("\n"), 12))
+        note = self.note
+        unanswered = note.entered and not note.loaded and not (screen.reply or screen.ending)
+        starting = unanswered and note.head and time.time() - note.at < TAKE_UP
+        if said == BUSY or re.match(cli.busy_title, self.pane.title) or (starting and screen.state != EXITED):
+            return screen._replace(state=BUSY)
+        if (
+            screen.state == UNKNOWN
+            and screen.draft is not None
+            and (said or self.process and not self.status_file)
+        ):
+            return screen._replace(state=IDLE)  # its status file or its title would have shown work
+        return screen
+
+    def _read_lines(self, visible: list[str]) -> Screen:
+        pane, note = self.pane, self.note
+        tty = read_tty(pane.tty)
+        if any(process.threads != 1 for process in self._foreground):
+            tty = tty._replace(reading=False)  # one thread may read while another works
+        try:
+            lines = plain(self.tmux.capture(pane.id, "-J", "-S", str(note.row - pane.history))[1])
+        except NoPane:
+            lines = visible
+        cursor_line = visible[pane.cursor_y] if pane.cursor_y < len(visible) else ""
+        return read_lines(lines, cursor_line, note, tty, min(self.quiet, time.time() - note.at))
+
+    def transcripts(self, since: float = 0.0) -> list[Transcript]:
+        """Those that may be this pane's, newest first. Only a status file names the very one."""
+        if not self.profile or not self.process:
+            return []
+        if self.status and self.status.transcript:
+            paths = [self.status.transcript]
+        else:
+            paths = newest(self.profile.transcripts(self.process, self.pane.cwd), since)
+        known = self._transcripts
+        self._transcripts = {path: known.get(path) or Transcript(path, self.profile) for path in paths}
+        return list(self._transcripts.values())
+
+    def last_turn(self, screen: Screen) -> Turn | None:
+        """The turn on the screen, from the transcript. Another pane's would not agree with this screen."""
+        turns = [turns[-1] for transcript in self.transcripts() if (turns := transcript.turns())]
+        if self.status:
+            return turns[0] if turns else None
+        shown = gist(screen.reply)[-200:]
+        prompt = gist(screen.prompt)[:20]
+        fitting = [
+            turn
+            for turn in turns
+            if shown and gist(turn.reply)[-200:] == shown and prompt in gist(turn.prompt)
+        ]
+        return fitting[0] if len({turn.reply for turn in fitting}) == 1 else None
+
+    def fingerprint(self) -> str:
+        """Changes when the agent gets on with its work, and not when a spinner turns or a timer ticks."""
+        self.look()
+        spinner = self.profile.spinner if self.profile else "$"
+        lines = [line for line in self.text.split("\n") if not re.match(spinner, line)]
+        words = gist(re.sub(r"\b\d+[hms]\b", "", "\n".join(lines)))
+        own = self.status and self.status.transcript
+        return digest(f"{words} {os.path.getsize(own) if own and own.exists() else self.pane.history}")

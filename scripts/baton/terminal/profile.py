@@ -1,0 +1,121 @@
+"""What Baton must know about a CLI. Each module in profiles/ defines one `PROFILE`."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from baton.errors import BatonError, suggest
+from baton.terminal.processes import Process
+
+NEVER = r"(?!)"
+Record = dict[str, Any]
+
+
+class Status(NamedTuple):
+    """What a CLI says about itself."""
+
+    state: str  # idle, busy or needs_input
+    transcript: Path | None
+    background: bool  # a command that it started still runs, and will wake it
+
+
+class Event(NamedTuple):
+    """What one record of a transcript means."""
+
+    kind: str  # prompt, work, reply, end, error or interrupted
+    text: str = ""
+
+
+class Profile:
+    """Patterns are regular expressions, matched from the start of a screen line unless they say otherwise."""
+
+    name = ""
+    program = NEVER  # searched for in the path of the running program
+    argv: Sequence[str] = ()
+    permissions: Mapping[str, Sequence[str]] = {}  # for ask, edits and all
+    reads_lines = False  # it has no input box, so none of the screen patterns apply
+
+    box_top = box_bottom = "─{3}"
+    box_prompt = NEVER  # starts the box's first line
+    mode_line = ""  # stands just above the box, where a sent message looks like the box
+    placeholder = NEVER  # the whole text of an empty box
+    folded_paste = NEVER  # the whole text of a box that holds a long paste
+
+    echo = NEVER  # starts a message that was sent
+    bullet = NEVER  # starts a reply
+    duration = NEVER  # ends a turn
+    error = interrupted = rejected = NEVER  # `rejected` is for a slash command
+    chrome = NEVER  # belongs to no message
+    spinner = NEVER
+    busy_footer = idle_footer = NEVER  # searched for below the box
+    dialog = farewell = NEVER  # searched for near the end of a screen
+    busy_title = waiting_title = NEVER
+
+    clear = "/clear"
+    quit_words: Sequence[str] = ()
+    enter_delay = 0.0  # how long after a paste it takes Enter for a line break
+    ends_turns = True  # whether its transcript records the end of a turn
+
+    def status_file(self, process: Process) -> Path | None:
+        return None
+
+    def status(self, file: Path) -> Status | None:
+        return None
+
+    def transcripts(self, process: Process, cwd: str) -> list[Path]:
+        """The files that may hold this process's conversation."""
+        return []
+
+    def event(self, record: Record) -> Event | None:
+        return None
+
+    def runs_command(self, text: str) -> bool:
+        """Whether pasting this slash command would run it."""
+        return True
+
+    def trusts(self, folder: Path) -> bool:
+        """Whether it would start in the folder with no trust dialog. Reads its settings, and changes none."""
+        return True
+
+    def model_args(self, model: str) -> list[str]:
+        return ["--model", model] if model and self.argv else []
+
+    def permission_args(self, level: str) -> list[str]:
+        if level not in self.permissions:
+            raise BatonError(f"{level!r} is no permission level. {suggest(level, self.permissions)}")
+        return list(self.permissions[level])
+
+
+@functools.cache
+def profiles() -> dict[str, Profile]:
+    files = sorted(os.listdir(Path(__file__).with_name("profiles")))
+    names = [file[:-3] for file in files if file.endswith(".py") and file[0].isalpha()]
+    found = [importlib.import_module(f"baton.terminal.profiles.{name}").PROFILE for name in names]
+    return {one.name: one for one in found}
+
+
+def profile(name: str) -> Profile:
+    found = profiles().get(name.strip().lower())
+    if not found:
+        raise BatonError(f"there is no profile for the CLI {name!r}. {suggest(name, profiles())}")
+    return found
+
+
+def read_object(path: Path) -> Record:
+    """One of a CLI's own JSON files. It may be missing or half written, and then says nothing."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def joined_text(content: Any) -> str:
+    """A message's text, whether it is a string or a list of parts."""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)

@@ -1,0 +1,1 @@
+"""One module for each CLI. A new file here is found by itself."""

@@ -1,0 +1,93 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from baton.terminal.processes import Process, settings_folder
+from baton.terminal.profile import Event, Profile, Record, Status, joined_text, read_object
+
+_STATES = {"idle": "idle", "shell": "idle", "busy": "busy", "waiting": "needs_input"}
+
+
+class Claude(Profile):
+    name = "claude"
+    program = r"(?:^|/)claude(?:\.exe)?$|/claude/versions/[^/]+$|/claude-code/cli\.js$"
+    argv = ["claude"]
+    permissions = {
+        "ask": ["--permission-mode", "default"],
+        "edits": ["--permission-mode", "acceptEdits"],
+        "all": ["--dangerously-skip-permissions"],
+    }
+
+    box_prompt = "❯(?: |$)"
+    placeholder = r'Send a message to try again|Press up to edit queued messages|Try ".*"'
+    folded_paste = r"\[Pasted text #\d+[^\]]*\]"
+
+    echo = "❯ "
+    bullet = "[●⏺] "
+    duration = r"✻ \w+ for \d+[hms]"
+    error = r"(?:∷|  ⎿) +(?:API Error|.*(?:hit your .*limit|limit reached|/login|balance is too low))"
+    interrupted = "(?:∷|  ⎿) +Interrupted"
+    rejected = r"(?:[∷●⏺]|  ⎿) +Unknown (?:command|skill|slash command)"
+    chrome = r" {30}| +tmux (?:focus|detected)"
+    spinner = r"[·✢✳✶✻✽*] (?:.*…|.*[Rr]etrying)"
+    busy_footer = "esc to interrupt"
+    idle_footer = r"\? for shortcuts"
+    dialog = r"(?i)esc to (?:cancel|decline|close|exit)|enter to (?:confirm|select|continue)|^ +❯ \d+\. "
+    farewell = "^Resume this session with|Unable to connect to Anthropic"
+
+    quit_words = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"]
+
+    def status_file(self, process: Process) -> Path:
+        return process.folder("CLAUDE_CONFIG_DIR", ".claude") / "sessions" / f"{process.pid}.json"
+
+    def status(self, file: Path) -> Status | None:
+        said = read_object(file)
+        if said.get("status") not in _STATES:
+            return None
+        projects, name = file.parent.parent / "projects", f"{said.get('sessionId')}.jsonl"
+        folder = re.sub("[^A-Za-z0-9]", "-", str(said.get("cwd")))
+        transcript = projects / folder / name
+        if not os.path.isdir(transcript.parent):  # a long or unusual path is shortened in its own way
+            transcript = next(projects.glob(f"*/{name}"), transcript)
+        return Status(_STATES[said["status"]], transcript, said["status"] == "shell")
+
+    def event(self, record: Record) -> Event | None:
+        kind = record["type"]
+        if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
+            return None
+        if kind == "system" and record["subtype"] == "turn_duration":
+            return Event("end")
+        if kind not in ("user", "assistant"):
+            return None
+        text = joined_text(record["message"]["content"])
+        if record.get("isApiErrorMessage"):
+            return Event("error", text)
+        if kind == "assistant":
+            return Event("work" if record["message"].get("stop_reason") == "tool_use" else "reply", text)
+        if text.startswith("[Request interrupted by user"):
+            return Event("interrupted")
+        if record.get("rowSource") == "local" or text.startswith("<local-command-"):
+            return None
+        # A tool's result has no text, and a finished background command carries the turn on.
+        typed = text and record.get("origin", {}).get("kind", "human") == "human"
+        return Event("prompt", text) if typed else Event("work")
+
+    def runs_command(self, text: str) -> bool:
+        return len(text) <= 800 and text.count("\n") < 3
+
+    def trusts(self, folder: Path) -> bool:
+        settings = settings_folder(dict(os.environ), "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        projects, folder = read_object(settings).get("projects", {}), folder.resolve()
+        for above in (folder, *folder.parents):
+            if projects.get(str(above), {}).get("hasTrustDialogAccepted"):
+                return True
+            if (above / ".git").exists():
+                break
+        return False
+
+
+PROFILE = Claude()

@@ -1,0 +1,77 @@
+"""Codex CLI."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from baton.terminal.processes import Process, settings_folder
+from baton.terminal.profile import Event, Profile, Record, joined_text
+
+_PROJECT = re.compile(r"""^\[projects\.["'](.+)["']\]\s*\n(?:(?!\[).*\n)*?\s*trust_level\s*=""", re.M)
+
+
+class Codex(Profile):
+    name = "codex"
+    program = r"(?:^|/)codex(?:\.js)?$"
+    argv = ["codex", "--no-daemon"]  # the shared daemon would outlive the window, and go on working
+    permissions = {
+        "ask": ["--sandbox", "read-only", "--ask-for-approval", "on-request"],
+        "edits": ["--sandbox", "workspace-write", "--ask-for-approval", "on-request"],
+        "all": ["--dangerously-bypass-approvals-and-sandbox"],
+    }
+
+    box_prompt = "›(?: |$)"
+    placeholder = "Ask Codex to do anything"
+    folded_paste = r"\[Pasted Content \d+ chars\].*"
+
+    echo = "› "
+    bullet = "• "
+    duration = r"[ ▸] Worked for <?\d+[hms]"
+    error = "■ "
+    interrupted = "■ Conversation interrupted"
+    rejected = "• Unrecognized command"
+    chrome = r" {20}|› /\S+  "
+    spinner = r"[•◦] .*(?:esc to interrupt|\(\d+[hms][^)]*…$)"
+    busy_footer = "esc to interrupt|tab to queue"
+    idle_footer = r"\? for shortcuts"
+    dialog = r"(?i)enter (?:to )?(?:confirm|select|continue|submit answer)|^ *› \d+\. "
+    farewell = "^To (?:continue this session|reconnect), run"
+    busy_title = "[⠀-⣿]"
+    waiting_title = r"\[ . \] Action Required"
+
+    def transcripts(self, process: Process, cwd: str) -> list[Path]:
+        # With --no-daemon the process holds its own file open.
+        with suppress(OSError):
+            held = [os.path.realpath(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+            own = [Path(path) for path in held if re.search(r"/rollout-[^/]*\.jsonl$", path)]
+            if own:
+                return own
+        days = sorted((process.folder("CODEX_HOME", ".codex") / "sessions").glob("*/*/*"))[-14:]
+        return [file for day in days for file in day.glob("rollout-*.jsonl")]
+
+    def event(self, record: Record) -> Event | None:
+        payload = record["payload"] if record["type"] == "event_msg" else {"type": ""}
+        if payload["type"] == "item_completed" and payload["item"]["type"] == "UserMessage":
+            return Event("prompt", joined_text(payload["item"]["content"]))
+        if payload["type"] == "task_complete" and payload.get("error"):
+            return Event("error", payload["error"]["message"])
+        if payload["type"] == "task_complete":
+            return Event("end", payload["last_agent_message"] or "")
+        return Event("interrupted") if payload["type"] == "turn_aborted" else None
+
+    def trusts(self, folder: Path) -> bool:
+        try:
+            settings = (
+                settings_folder(dict(os.environ), "CODEX_HOME", ".codex") / "config.toml"
+            ).read_bytes()
+        except OSError:
+            return False
+        folder = folder.resolve()
+        repository = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
+        return not {str(folder), str(repository)}.isdisjoint(_PROJECT.findall(os.fsdecode(settings)))
+
+
+PROFILE = Codex()

@@ -1,0 +1,71 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from baton.terminal.processes import Process, settings_folder
+from baton.terminal.profile import Event, Profile, Record, joined_text, read_object
+
+
+class Gemini(Profile):
+    name = "gemini"
+    program = r"(?:^|/)gemini(?:\.js)?$|/gemini-cli/dist/index\.js$"
+    argv = ["gemini"]
+    permissions = {
+        "ask": ["--approval-mode", "default"],
+        "edits": ["--approval-mode", "auto_edit"],
+        "all": ["--approval-mode", "yolo"],
+    }
+
+    box_top, box_bottom = "▄{3}", "▀{3}"
+    box_prompt = " [>*](?: |$)"
+    placeholder = "Type your message or @path/to/file"
+    folded_paste = r"\[Pasted Text: [^\]]*\]"
+
+    echo = " > "
+    bullet = "✦ "
+    error = "✕ "
+    interrupted = "ℹ Request cancelled"
+    chrome = r" {20}|─{3}| Press Ctrl\+O|▄{3}"
+    mode_line = "─{3}"
+    spinner = r" [⠀-⣿] |\S.*\(esc to c|.*Retrying in \d+s \(Attempt"
+    dialog = r"│ +● +\d+\.|(?i:esc to (?:close|cancel)\)? +│)"
+    farewell = "Agent powering down"
+    busy_title = "✦"
+    waiting_title = "✋"
+
+    enter_delay = 0.1
+    ends_turns = False
+
+    def transcripts(self, process: Process, cwd: str) -> list[Path]:
+        home = process.folder("GEMINI_CLI_HOME", "") / ".gemini"
+        project = read_object(home / "projects.json").get("projects", {}).get(cwd)
+        return list((home / "tmp" / project / "chats").glob("*.jsonl")) if project else []
+
+    def event(self, record: Record) -> Event | None:
+        kind, text = record["type"], joined_text(record["content"])
+        if kind == "user" and not text.startswith("<session_context>"):
+            return Event("prompt" if text else "work", text)
+        if kind == "gemini":
+            return Event("work" if record.get("toolCalls") else "reply", text)
+        if kind == "info" and text.startswith("Request cancelled"):
+            return Event("interrupted")
+        return Event("error", text) if kind == "error" else None
+
+    def trusts(self, folder: Path) -> bool:
+        home = settings_folder(dict(os.environ), "GEMINI_CLI_HOME", "") / ".gemini"
+        if (
+            read_object(home / "settings.json").get("security", {}).get("folderTrust", {}).get("enabled")
+            is False
+        ):
+            return True
+        rules = read_object(home / "trustedFolders.json")
+        decided = [
+            Path(path).parent if rule == "TRUST_PARENT" else Path(path) for path, rule in rules.items()
+        ]
+        return any(folder.resolve().is_relative_to(above) for above in decided)
+
+
+PROFILE = Gemini()

@@ -1,0 +1,14 @@
+"""Any program that reads lines. It is never recognised, only asked for."""
+
+from __future__ import annotations
+
+from baton.terminal.profile import Profile
+
+
+class Generic(Profile):
+    name = "generic"
+    reads_lines = True
+    permissions = {"ask": [], "edits": [], "all": []}
+
+
+PROFILE = Generic()

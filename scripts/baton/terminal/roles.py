@@ -1,0 +1,108 @@
+"""The steps before a task: clear the context, then activate a role and let that turn end."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+
+from baton.files import SCRIPTS
+from baton.terminal.note import digest
+from baton.terminal.pane import Terminal
+from baton.terminal.screen import BUSY, ERROR, IDLE
+from baton.terminal.send import (
+    PATIENCE,
+    SENT,
+    STUCK,
+    Delivery,
+    Message,
+    deliver,
+    message,
+    obstacle,
+    pauses,
+    turn_at,
+)
+
+CLEAR, ACTIVATE = "clear", "activate"
+
+
+def steps(
+    terminal: Terminal, key: str, clear: bool, activate: str, ahead: bool = False
+) -> dict[str, Message]:
+    """The messages, by stage. Done `ahead` of time, the last one leaves word of that on the pane."""
+    texts = {CLEAR: terminal.profile.clear if clear and terminal.profile else "", ACTIVATE: activate.strip()}
+    found = {stage: message(text, text[0] == "/", f"{key} {stage}") for stage, text in texts.items() if text}
+    if ahead and found:
+        last = list(found)[-1]
+        found[last] = found[last]._replace(loaded=_name(clear, activate))
+    return found
+
+
+def _name(clear: bool, activate: str) -> str:
+    return digest(f"{clear} {activate.strip()}")
+
+
+def is_loaded(terminal: Terminal, clear: bool, activate: str) -> bool:
+    """Whether these very steps were the last thing sent to the pane."""
+    return terminal.note.entered and terminal.note.loaded == _name(clear, activate)
+
+
+def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
+    """Whether a step that was taken has had its effect. The box empties a moment before that shows."""
+    screen, name = terminal.look(), terminal.pane.name
+    waited = time.time() - terminal.note.at
+    if blocked := obstacle(terminal, screen):
+        return blocked
+    if terminal.profile and terminal.profile.reads_lines:
+        over = screen.state == IDLE or min(terminal.quiet, waited) > 1
+    elif stage == CLEAR:
+        over = screen.prompt in ("", sent.text) and not screen.reply and not screen.ending
+        if not over and waited > PATIENCE:
+            return Delivery(STUCK, f"{name} did not clear its context")
+    elif screen.state == ERROR or screen.ending == "rejected":
+        return Delivery(STUCK, f"the activation failed in {name}: {screen.detail}")
+    else:
+        over = bool(screen.reply or screen.ending) or waited > 3  # a command may be answered by no model
+    return Delivery(SENT, "") if over else Delivery(BUSY, f"{name} is busy with {sent.text[:40]!r}")
+
+
+def prepare(terminal: Terminal, messages: dict[str, Message], wait: float) -> Delivery:
+    """Take the steps, waiting up to `wait` seconds for each. Call it inside `turn_at`."""
+    result = Delivery(SENT, "")
+    for stage, sending in messages.items():
+        result = deliver(terminal, sending, wait)
+        if not result.sent or sending.loaded:  # done ahead of time, it is awaited by the next task
+            break
+        for _ in pauses(max(wait, PATIENCE)):
+            if not (result := finish(terminal, stage, sending)).passing:
+                break
+        if not result.sent:
+            break
+    return result
+
+
+def reload_later(terminal: Terminal, after: str, clear: bool, activate: str) -> None:
+    """Have a process of its own take the steps, so that the driver can hand the next task on meanwhile."""
+    pane = terminal.pane
+    arguments = [pane.socket, pane.id, terminal.profile.name if terminal.profile else "", after, "1" * clear]
+    subprocess.Popen(
+        [sys.executable, "-BES", "-m", __name__, *arguments, activate],
+        cwd=SCRIPTS,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _reload(socket: str, pane_id: str, cli: str, after: str, clear: str, activate: str) -> None:
+    terminal = Terminal.find(pane_id, socket, cli)
+    with turn_at(terminal, PATIENCE) as mine:
+        terminal.look()
+        # If the next task has got here first, it takes the steps itself.
+        if mine and not terminal.pane.claim and terminal.note.key == digest(after):
+            prepare(terminal, steps(terminal, f"after {after}", bool(clear), activate, ahead=True), 5)
+
+
+if __name__ == "__main__":
+    _reload(*sys.argv[1:])

@@ -1,0 +1,287 @@
+"""Sending a message exactly once: wait until ready, paste, see it arrive, press Enter, see it taken."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from baton import locks
+from baton.core.text import one_line, printable
+from baton.errors import BatonError
+from baton.files import MIB
+from baton.terminal.lines import read_tty
+from baton.terminal.note import Note, digest, gist
+from baton.terminal.pane import Terminal
+from baton.terminal.profile import Profile
+from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOWN, Screen
+from baton.terminal.tmux import Command
+
+SENT, DRAFT, REJECTED, STUCK, PENDING = "sent", "draft", "rejected", "stuck", "pending"
+PATIENCE = 30.0  # seconds that a CLI gets to show a paste, and again to take it
+
+
+class Message(NamedTuple):
+    text: str
+    key: str  # a message is entered once for each key, however often it is delivered
+    slash: bool = False  # meant as a slash command
+    loaded: str = ""  # see Note
+
+
+class Delivery(NamedTuple):
+    state: str  # sent, or what is in the way: busy, unknown, pending, needs_input, draft, exited, rejected, stuck
+    reason: str
+
+    @property
+    def sent(self) -> bool:
+        return self.state == SENT
+
+    @property
+    def passing(self) -> bool:
+        """Whether waiting may help."""
+        return self.state in (BUSY, UNKNOWN, PENDING)
+
+
+def message(text: str, slash: bool = False, key: str = "", loaded: str = "") -> Message:
+    """Control codes go: one could end the paste early, and submit what follows as a second message."""
+    if len(text.encode("utf-8", "replace")) > MIB:
+        raise BatonError(
+            "the text is over the limit of 1,024 KiB. Put it in a file, and send the file's path."
+        )
+    text = printable(text.replace("\r\n", "\n").replace("\r", "\n")).strip("\n").rstrip()
+    if not text:
+        raise BatonError("the text is empty. Give some text to send.")
+    if slash and not text.startswith("/"):
+        raise BatonError(
+            f"{one_line(text, 40)!r} is no slash command. Start it with a slash, or send it as text."
+        )
+    return Message(text, key or os.urandom(8).hex(), slash, loaded)
+
+
+def pauses(seconds: float) -> Iterator[None]:
+    """Yields at once, then after pauses that grow, and a last time when the seconds are up."""
+    start = time.monotonic()
+    yield
+    while (spent := time.monotonic() - start) < seconds:
+        time.sleep(min(max(0.005, spent / 10), 0.2, seconds - spent))
+        yield
+
+
+@contextmanager
+def turn_at(terminal: Terminal, wait: float) -> Iterator[bool]:
+    """Keep other senders out of the pane. False if one was still there after `wait` seconds."""
+    path, held = f"{terminal.pane.socket}.{terminal.pane.id[1:]}.baton-lock", None
+    for _ in pauses(wait):
+        if (held := locks.acquire(path, wait=False)) is not None:
+            break
+    try:
+        yield held is not None
+    finally:
+        locks.release(held)
+
+
+def obstacle(terminal: Terminal, screen: Screen) -> Delivery | None:
+    """What keeps a new message out of the pane now."""
+    pane = terminal.pane
+    if screen.state == EXITED:
+        return Delivery(
+            EXITED, screen.detail if terminal.evidence == "process" else f"{pane.name} is at a shell"
+        )
+    if screen.state == NEEDS_INPUT:
+        return Delivery(NEEDS_INPUT, f"{pane.name} shows a dialog or a permission prompt:\n{screen.detail}")
+    if pane.input_off or pane.synchronized:
+        cause = "has its input turned off" if pane.input_off else "has synchronize-panes on"
+        return Delivery(NEEDS_INPUT, f"{pane.name} {cause}")
+    if screen.state == BUSY:
+        return Delivery(BUSY, f"{pane.name} is busy")
+    if screen.draft:
+        return Delivery(DRAFT, f"{pane.name} holds an unsent draft: {one_line(screen.draft, 80)}")
+    if not terminal.profile:
+        return Delivery(UNKNOWN, screen.detail)
+    if screen.state not in (IDLE, ERROR) and not terminal.profile.reads_lines:
+        return Delivery(UNKNOWN, f"{pane.name} is not at its prompt. It shows:\n{screen.detail}")
+    return None
+
+
+def deliver(terminal: Terminal, sending: Message, wait: float, linger: float = 2 * PATIENCE) -> Delivery:
+    """Wait up to `wait` seconds for the pane, then up to `linger` to see the message through.
+
+    Call it inside `turn_at`. After `pending`, or a crash, call it again with the same message.
+    """
+    for _ in pauses(wait):
+        result = _step(terminal, sending)
+        if result.state not in (BUSY, UNKNOWN):
+            break
+    for _ in pauses(linger):
+        if result.state != PENDING or (result := _step(terminal, sending)).state != PENDING:
+            break
+    return result
+
+
+def send_if_idle(terminal: Terminal, text: str, key: str = "") -> Delivery:
+    """Send now or not at all. Given a `key`, a second call cannot send the text again."""
+    with turn_at(terminal, 0) as mine:
+        busy = Delivery(BUSY, f"{terminal.pane.name} is busy with another sender")
+        return deliver(terminal, message(text, key=key), 0) if mine else busy
+
+
+def _step(terminal: Terminal, sending: Message) -> Delivery:
+    screen = terminal.look()
+    note, cli = terminal.note, terminal.profile
+    if cli and note.key == digest(sending.key):
+        return (_confirm if note.entered else _enter)(terminal, cli, screen, sending)
+    if note.has_entered(sending.key):
+        return Delivery(SENT, f"{terminal.pane.name} took the message earlier")
+    blocked = obstacle(terminal, screen)
+    if blocked and blocked.state == DRAFT and note.key and not note.entered and time.time() - note.at < 5:
+        return Delivery(BUSY, f"another sender is typing in {terminal.pane.name}")
+    if blocked or not cli:
+        return blocked or Delivery(UNKNOWN, screen.detail)
+    return _paste(terminal, cli, sending)
+
+
+def _as_typed(sending: Message, cli: Profile) -> str:
+    """Spaces at the ends keep a CLI from taking text for a shell command, a completion or a line break."""
+    text = sending.text
+    if cli.reads_lines:
+        return text
+    if not sending.slash and text.lstrip()[0] in "!/#&?":
+        text = " " + text
+    return text + " " if re.search(r"(?:\\|[@$]\S*)\Z", text[-500:]) else text
+
+
+def _refusal(terminal: Terminal, cli: Profile, sending: Message) -> str:
+    if sending.text.strip().lower() in cli.quit_words:
+        return f"{sending.text.strip()!r} would make {cli.name} quit. Put it in a sentence"
+    if sending.slash and not cli.runs_command(sending.text):
+        return f"{cli.name} does not run a slash command that is this long. Send the long part as text"
+    limit = read_tty(terminal.pane.tty).line_limit if cli.reads_lines else 0
+    if limit and max(map(len, sending.text.encode("utf-8", "replace").split(b"\n"))) > limit:
+        return f"the terminal would cut a line that is over {limit:,} bytes long. Break the line"
+    return ""
+
+
+def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
+    if refusal := _refusal(terminal, cli, sending):
+        return Delivery(REJECTED, refusal)
+    pane, words = terminal.pane, gist(sending.text)
+    head = "" if sending.slash else words[:40]
+    note = Note(
+        digest(sending.key), cli.reads_lines, time.time(), head, words[-60:], pane.history + pane.cursor_y
+    )
+    note = note._replace(loaded=sending.loaded, earlier=terminal.note.entered_keys())
+    # Loaded in a call of its own, since a sender killed while writing would leave half a text.
+    buffer = f"baton-{pane.id[1:]}"
+    terminal.tmux.run(["load-buffer", "-b", buffer, "-"], stdin=_as_typed(sending, cli))
+    paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", pane.id]
+    # A program that reads lines acts on each as it comes, so there is no point in stopping before the last.
+    enter = [_keys(terminal, "Enter")] if cli.reads_lines else []
+    _type(terminal, paste, *enter, note.write(pane))
+    return Delivery(PENDING, f"the text was pasted into {pane.name}, and has not been seen there yet")
+
+
+def _holds(screen: Screen, cli: Profile, sending: Message) -> bool:
+    """Whether the box holds the message and nothing else. A tall one shows only its end."""
+    if not screen.draft:
+        return False
+    shown, words = gist(screen.draft), gist(sending.text[-20_000:])
+    return bool(re.fullmatch(cli.folded_paste, screen.draft.strip())) or (
+        words.endswith(shown) and len(shown) >= min(len(words), 8)
+    )
+
+
+def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
+    note, name = terminal.note, terminal.pane.name
+    if screen.state in (EXITED, NEEDS_INPUT, BUSY):
+        return obstacle(terminal, screen) or Delivery(BUSY, f"{name} is busy")
+    if _holds(screen, cli, sending):
+        if cli.enter_delay:
+            time.sleep(cli.enter_delay)
+            if terminal.look().state not in (IDLE, ERROR):
+                return Delivery(PENDING, f"{name} changed while the text was in its box")
+        _type(
+            terminal,
+            _keys(terminal, "Enter"),
+            note._replace(entered=True, at=time.time()).write(terminal.pane),
+        )
+        return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
+    if not screen.draft and _was_submitted(terminal, screen, note):
+        terminal.tmux.run(note._replace(entered=True).write(terminal.pane))
+        return Delivery(SENT, f"somebody else pressed Enter in {name}")
+    if time.time() - note.at < PATIENCE:
+        return Delivery(PENDING, f"the text was pasted into {name}, and has not been seen there yet")
+    if screen.draft:
+        return Delivery(DRAFT, f"{name} holds a draft that is not just this text, so Enter was not pressed")
+    return Delivery(STUCK, f"the text was pasted into {name} and is not there, so Enter was not pressed")
+
+
+def _was_submitted(terminal: Terminal, screen: Screen, note: Note) -> bool:
+    """A person may have found the text in the box, and sent it."""
+    if not note.head or time.time() - note.at < 0.5:
+        return False
+    turns = [turn for transcript in terminal.transcripts(note.at) for turn in transcript.turns()]
+    return any(turn.started >= note.at and note.head in gist(turn.prompt[:2000]) for turn in turns)
+
+
+def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
+    name, waited = terminal.pane.name, time.time() - terminal.note.at
+    if sending.slash and screen.ending == "rejected" and sending.text.split()[0] in screen.detail:
+        if _holds(screen, cli, sending):
+            erase(terminal)
+        return Delivery(REJECTED, f"{cli.name} refused the command: {screen.detail}")
+    if cli.reads_lines:
+        left = read_tty(terminal.pane.tty).unread > 0
+    else:
+        left = _holds(screen, cli, sending) or (screen.state == UNKNOWN and screen.draft is None)
+    if not left:
+        return Delivery(SENT, f"{cli.name} in {name} took the message")
+    if waited < PATIENCE:
+        return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
+    return Delivery(STUCK, f"Enter was pressed in {name}, but the text has not been taken. Look at the pane")
+
+
+def _keys(terminal: Terminal, *names: str) -> Command:
+    return ["send-keys", "-t", terminal.pane.id, *names]
+
+
+def _type(terminal: Terminal, *commands: Command) -> None:
+    """Copy mode would swallow keys, and strip a paste of its brackets."""
+    terminal.tmux.run(["copy-mode", "-q", "-t", terminal.pane.id], *commands)
+
+
+def erase(terminal: Terminal) -> None:
+    """Empty the box of text that is not a person's. Ctrl-C would do it, but makes an empty Codex quit."""
+    for _ in pauses(10):
+        if not terminal.look().draft:
+            return
+        _type(terminal, _keys(terminal, *["C-u", "BSpace"] * 20))
+
+
+def withdraw(terminal: Terminal, sending: Message) -> None:
+    """Take a message that was pasted, and never entered, out of the box."""
+    screen, note = terminal.look(), terminal.note
+    pasted = note.key == digest(sending.key) and not note.entered
+    if pasted and terminal.profile and _holds(screen, terminal.profile, sending):
+        erase(terminal)
+
+
+def interrupt(terminal: Terminal) -> bool:
+    """Stop the running turn, and say whether none runs now. A dialog or a draft is left alone."""
+    screen, pane = terminal.look(), terminal.pane
+    reads_lines = terminal.profile and terminal.profile.reads_lines
+    working = screen.state == BUSY or (reads_lines and screen.state == UNKNOWN)
+    if not working or (screen.draft and not reads_lines) or pane.synchronized:
+        return screen.state in (IDLE, ERROR, EXITED)
+    _type(
+        terminal,
+        _keys(terminal, "C-c" if reads_lines else "Escape"),
+        terminal.note._replace(at=0).write(pane),
+    )
+    stopped = any(terminal.look().state != BUSY for _ in pauses(10))
+    # A turn stopped before its first word puts its prompt back in the box, a moment later.
+    if stopped and not reads_lines and any(terminal.look().draft for _ in pauses(0.3)):
+        erase(terminal)
+    return stopped
