@@ -73,8 +73,8 @@ class Run:
         return list(self.ledger.open.values())
 
     def spec(self, task: Task) -> Spec:
-        """How to reach the agent for this task."""
-        return {**agent_spec(self.settings["agents"], task.agent), **task.options}
+        """How to reach the agent for this task. `agent` is its name, unless the spec gives another."""
+        return {"agent": task.agent, **agent_spec(self.settings["agents"], task.agent), **task.options}
 
     def result_path(self, task_id: str, number: int) -> Path:
         return self.folder / f"results/{task_id}-{number}.md"

@@ -25,6 +25,7 @@ class Seen(NamedTuple):
     detail: str = ""
     retry_after: float = 0.0  # with ERROR: seconds to hold the retry back, as for a rate limit
     sent: bool = True  # False with NEEDS_PERSON when the person is needed before the brief can go out
+    since: float = 0.0  # with WORKING: when the agent took the task, if the transport can tell
 
 
 class Job:

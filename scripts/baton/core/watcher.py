@@ -88,11 +88,12 @@ class Watcher:
         if seen.status == NEEDS_PERSON:
             job.update(phase=phase, question=seen.detail or say(self.run.lang, "needs_user"), deadline=0.0)
             return
-        taken = attempt.taken or (now if seen.status == WORKING else 0.0)
+        began = max(seen.since, attempt.created) if seen.since and attempt.deadline else now
+        taken = attempt.taken or (began if seen.status == WORKING else 0.0)
         restart = (
             not attempt.deadline or taken != attempt.taken or (phase, attempt.phase) == ("sent", "sending")
         )
-        deadline = now + job.task.timeout if restart else attempt.deadline
+        deadline = began + job.task.timeout if restart else attempt.deadline
         if now < deadline:
             job.update(phase=phase, taken=taken, deadline=deadline, question="")
         else:
