@@ -1,0 +1,108 @@
+"""Starting a project, and looking at, pausing, resuming and stopping its work."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+from baton.cli.console import GOOD, NOT_YET, Parser, add_json, print_json
+from baton.cli.options import add_out
+from baton.cli.project import casting, driving, windows
+from baton.cli.view import Turn, command, show
+from baton.cli.wiring import engine_for, playbook_for
+from baton.core import actions
+from baton.core.run import Run
+from baton.core.text import language
+from baton.core.words import say
+from baton.errors import BatonError
+from baton.files import write_text
+from baton.playbooks.project import documents, history
+
+
+def init(name: str, parser: Parser, argv: list[str]) -> int:
+    casting.add_language(parser)
+    add_json(parser)
+    args = parser.parse_args(argv)
+    project = Path(args.dir).expanduser().resolve()
+    if project.is_file():
+        raise BatonError(f"{project} is a file. Give a folder for the project.")
+    brief = documents.brief_path(project)
+    if brief.exists() and brief.stat().st_size:
+        raise BatonError(f"{brief} exists already, and was left as it is. Edit it, then run `project plan`.")
+    lang = args.lang or ("zh" if os.environ.get("LANG", "").startswith("zh") else language(project.name))
+    write_text(brief, documents.starter(project, lang))
+    following = f"Next: fill it in, then run {command('orchestrate', 'project', 'plan', project)}"
+    if args.json:
+        print_json({"project": str(project), "brief": str(brief), "next": following})
+    else:
+        print(f"Wrote {brief}", following, sep="\n")
+    return GOOD
+
+
+def status(name: str, parser: Parser, argv: list[str]) -> int:
+    args, runs = _open(parser, argv)
+    run = _current(runs)
+    return show(run, playbook_for(run), args.json, results=False)
+
+
+def pause(name: str, parser: Parser, argv: list[str]) -> int:
+    args, runs = _open(parser, argv)
+    run = _current(runs)
+    if run.get("ended"):
+        raise BatonError(f"there is nothing to pause: the project's last run is {run.state}.")
+    actions.pause(run)
+    following = f"Next: to go on, {command('orchestrate', 'project', 'resume', run.get('project'))}"
+    show(run, playbook_for(run), args.json, Turn(lines=[following]), results=False)
+    return GOOD
+
+
+def resume(name: str, parser: Parser, argv: list[str]) -> int:
+    parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
+    driving.add_detach(parser)
+    args, runs = _open(parser, argv)
+    run = _current(runs)
+    if run.state == "done":
+        raise BatonError(f"there is nothing to resume: the project's last run is done ({run.folder}).")
+    with history.exclusive(Path(run.get("project"))):
+        driving.check_free(other for other in runs if other is not run)
+        if args.answer:
+            actions.retry(engine_for(run), answer=args.answer)
+        driving.revive(run, past_limit=True)
+    return driving.drive(run, args.detach or run.get("detached"), args.json)
+
+
+def stop(name: str, parser: Parser, argv: list[str]) -> int:
+    args, runs = _open(parser, argv)
+    shown, warnings = _current(runs), []
+    for run in runs:
+        unstopped = [] if run.get("ended") else actions.cancel(engine_for(run))
+        agents = [run.tasks[task_id].agent for task_id in unstopped]
+        warnings += [say(run.lang, "unstopped", agent=one) for one in agents if not _is_in_session(run, one)]
+    for socket, session in {(run.get("socket"), run.get("session")) for run in runs if run.get("session")}:
+        windows.close(socket, session)
+    again = command("orchestrate", "project", "resume", shown.get("project"))
+    lines = [] if shown.state == "done" else [*warnings, f"Next: nothing. To go on later: {again}"]
+    show(shown, playbook_for(shown), args.json, Turn(lines=lines))
+    return NOT_YET if warnings else GOOD
+
+
+def _is_in_session(run: Run, role: str) -> bool:
+    """If so, closing the session stops it, whatever it is doing."""
+    return bool(run.get("session")) and run.get("agents")[role].get("session") == run.get("session")
+
+
+def _open(parser: Parser, argv: list[str]) -> tuple[argparse.Namespace, list[Run]]:
+    parser.add_argument("--socket", help=argparse.SUPPRESS)  # a run remembers its own
+    add_out(parser)
+    args = parser.parse_args(argv)
+    project = casting.project_folder(args.dir)
+    runs = history.runs_of(project)
+    if not runs:
+        raise BatonError(f"{project} has no run yet. Start one with `project plan`, or see `project --help`.")
+    return args, runs
+
+
+def _current(runs: list[Run]) -> Run:
+    """The run that is at work, or else the latest that waits, or else the latest."""
+    return max(reversed(runs), key=lambda run: (run.state == "running", not run.get("ended")))

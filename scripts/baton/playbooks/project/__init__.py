@@ -1,0 +1,1 @@
+"""The project playbook: from a brief to reviewed stories."""

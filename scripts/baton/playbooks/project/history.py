@@ -1,0 +1,45 @@
+"""Finding a project's runs from any folder. The project lists where they are, and nothing else of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from baton import locks
+from baton.core.ledger import DamagedLedger
+from baton.core.run import Run
+from baton.files import read_text, write_text
+
+_LIST = ".baton/local/runs"
+
+
+@contextmanager
+def exclusive(project: Path) -> Iterator[None]:
+    """Hold this from looking for a run to starting one, so that two commands do not each start theirs."""
+    local = (project / _LIST).parent
+    if not (local / ".gitignore").exists():
+        write_text(local / ".gitignore", "*\n")
+    held = locks.acquire(local / "lock")
+    try:
+        yield
+    finally:
+        locks.release(held)
+
+
+def runs_of(project: Path) -> list[Run]:
+    """Oldest first. Left out: runs that were removed or damaged, and those of a project this is a copy of."""
+    runs = []
+    for folder in _listed(project):
+        with suppress(DamagedLedger):
+            runs.append(Run(Path(folder)))
+    return [run for run in runs if Path(run.get("project", "")) == project]
+
+
+def remember(project: Path, run: Run) -> None:
+    write_text(project / _LIST, "".join(f"{folder}\n" for folder in [*_listed(project), run.folder]))
+
+
+def _listed(project: Path) -> list[str]:
+    path = project / _LIST
+    return list(filter(None, read_text(path, "list of runs").split("\n"))) if path.exists() else []

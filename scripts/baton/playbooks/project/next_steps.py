@@ -1,0 +1,71 @@
+"""Reading the HANDOFF blocks of a next-steps.md."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from baton.core.markers import Handoff, handoff_line, prose
+
+_HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
+_RULE = re.compile(r"(?:-{3,}|\*{3,}|_{3,}|={3,})")
+_CLOSING = re.compile(r"[\W\d]*(?:summary|(?:key )?design decisions|总结|摘要|(?:关键)?设计决策)\W*", re.I)
+# People number the blocks, and leave out the emoji or the colon.
+_OPENING = re.compile(
+    r"(?:#{1,6}[ \t]+)?(?P<bold>\*\*)?(?:(?:step )?\d{1,2}[.):、][ \t]*)?(?:🎯\ufe0f?[ \t]*)?"
+    r"(?P<words>\**HANDOFF[ \t]+TO[ \t]+[*`]*(?:ux expert|[\w-]+)[*`]*)[ \t]*(?:[(（][^()（）]*[)）][ \t]*)?"
+    r"(?:[:：](?P<rest>.*))?",
+    re.I,
+)
+
+
+class _Block(NamedTuple):
+    opening: Handoff
+    start: int
+    level: int  # of its heading, or else of the heading that it stands under
+
+
+def parse_blocks(text: str) -> list[Handoff]:
+    """Each block in the file's order: its role, and its whole instruction as the command."""
+    lines = text.split("\n")
+    blocks = []
+    for block, end in _spans(text):
+        body = [block.opening.command, *lines[block.start + 1 : end]]
+        while body and (not body[-1].strip() or _RULE.fullmatch(body[-1].strip())):
+            body.pop()
+        blocks.append(Handoff(block.opening.to, _unwrapped("\n".join(body).strip())))
+    return blocks
+
+
+def _spans(text: str) -> Iterator[tuple[_Block, int]]:
+    """A block runs to the next block, to a heading that is not below it, or to the closing sections."""
+    block, level = None, 0
+    for index, line in prose(text):
+        heading, opening = _HEADING.match(line.strip()), _opening(line)
+        level = len(heading[1]) if heading else level
+        ends = block and heading and (level <= block.level or _CLOSING.fullmatch(heading[2][:80]))
+        if block and (opening or ends):
+            yield block, index
+            block = None
+        if opening:
+            block = _Block(opening, index, level if heading else max(level, 2))
+    if block:
+        yield block, text.count("\n") + 1
+
+
+def _opening(line: str) -> Handoff | None:
+    found = None if line.startswith(("    ", "\t")) else _OPENING.fullmatch(line.strip())
+    if not found or ("🎯" not in line and not line.startswith("#")):
+        return None
+    words = re.sub("(?i)ux expert", "ux-expert", found["words"])
+    return handoff_line(f"{found['bold'] or ''}🎯 {words}:{found['rest'] or ''}")
+
+
+def _unwrapped(body: str) -> str:
+    """An instruction is often fenced as a whole, ready for copying."""
+    first, *inner = body.split("\n")
+    fenced = first.startswith("```") and inner and not any(True for _ in prose(body))
+    if fenced and inner[-1].strip() == re.sub(r"[^`]", "", first) not in map(str.strip, inner[:-1]):
+        return "\n".join(inner[:-1]).strip()
+    return body

@@ -1,0 +1,162 @@
+"""For each kind of turn: which turns follow from its reply.
+
+A rule only reads. It raises `Rejected` when the reply will not do, which costs the role an attempt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Callable
+
+from baton.core import markers
+from baton.core.markers import Handoff
+from baton.core.model import Task
+from baton.core.run import Run
+from baton.core.text import clip, one_line
+from baton.errors import BatonError
+from baton.files import read_text
+from baton.playbooks.project import documents, stories
+from baton.playbooks.project.flows import CASTS, opening
+from baton.playbooks.project.next_steps import parse_blocks
+from baton.playbooks.project.roles import RELAY_ROLES
+from baton.playbooks.project.turns import Turn, turn_of
+from baton.playbooks.project.words import say
+
+MAX_COMMAND = 8000
+MAX_BLOCKS = 20
+
+_MEANT_AS_HANDOFF = re.compile(r"[-*`# ]{0,8}(?:🎯\W{0,4})?HANDOFF TO \S+", re.I)
+_SMOKE_FAILED = re.compile(r"^\W*(?:smoke test|冒烟测试)\W*(?:fail|失败|未通过|不通过)", re.I | re.M)
+
+
+class Rejected(Exception):
+    """The message tells the role what to put right."""
+
+
+def following(run: Run, task: Task, text: str) -> list[Turn]:
+    turn = turn_of(task)
+    if turn.documents and not _written(run, task):
+        path = Path(run.get("project"), documents.WANTED[turn.documents].shown)
+        raise Rejected(say(run.lang, "no_documents", path=path))
+    return _RULES[turn.kind](run, task, text)
+
+
+def _written(run: Run, task: Task) -> list[Path]:
+    return documents.find(Path(run.get("project")), turn_of(task).documents, task.data.get("before"))
+
+
+def _check_target(run: Run, task: Task, to: str, roles: Collection[str]) -> None:
+    if to == task.agent or to not in roles:
+        others = ", ".join(role for role in roles if role != task.agent)
+        raise Rejected(say(run.lang, "bad_target", sender=task.agent, to=to, roles=others))
+
+
+def _handoffs(run: Run, text: str) -> list[Handoff]:
+    """Every handoff in a reply. A garbled one must not pass for none, which would end the work."""
+    lines = [line for _, line in markers.prose(text) if line.strip()]
+    found = [one for one in map(markers.handoff_line, lines) if one and one.command]
+    last_lines = [line for line in text.split("\n") if line.strip()][-4:]
+    if not found and any(_MEANT_AS_HANDOFF.match(line) and "HANDOFF" in line for line in last_lines):
+        raise Rejected(say(run.lang, "bad_handoff"))
+    return [Handoff(one.to, clip(one.command, MAX_COMMAND)) for one in found]
+
+
+def _relay(run: Run, task: Task, text: str) -> list[Turn]:
+    for to, command in _handoffs(run, text)[-1:]:
+        _check_target(run, task, to, RELAY_ROLES)
+        return [Turn(to, command, "relay", story=stories.story_in(command), sender=task.agent)]
+    return []
+
+
+def _bug(run: Run, task: Task, text: str) -> list[Turn]:
+    """The story is the one that sm wrote. Its handoff decides among several."""
+    ids = {story.id for story in map(stories.read_story, _written(run, task)) if story}
+    handoff = markers.handoff(text)
+    named = ids & {stories.story_in(handoff.command)} if handoff else set()
+    if len(named or ids) != 1:
+        raise Rejected(say(run.lang, "which_story"))
+    [story] = named or ids
+    return [Turn("dev", f"*develop-story {story}", "fix", story=story, sender="sm")]
+
+
+def _fix(run: Run, task: Task, text: str) -> list[Turn]:
+    story = turn_of(task).story
+    _refuse_escalation(run, text)
+    return [Turn("qa", f"*review {story}", "review", story=story, sender="dev")]
+
+
+def _review(run: Run, task: Task, text: str) -> list[Turn]:
+    story = turn_of(task).story
+    _refuse_escalation(run, text)
+    states = {one.status for one in stories.read_stories(Path(run.get("project"))) if one.id == story}
+    sent_back = any(one.to == "dev" for one in _handoffs(run, text)[-1:])
+    if sent_back or states & {"InProgress", "RequiresRevision"}:
+        return [Turn("dev", f"*apply-qa-fixes {story}", "fix", story=story, sender="qa")]
+    return [Turn("qa", f"*finalize-commit {story}", "finalize", story=story, continues=True)]
+
+
+def _refuse_escalation(run: Run, text: str) -> None:
+    """A tracked fix has no architect, and going on would pass over the doubt."""
+    handoff = markers.handoff(text)
+    if handoff and handoff.to not in CASTS["bugfix"]:
+        raise Rejected(say(run.lang, "no_escalation", to=handoff.to))
+
+
+def _finalize(run: Run, task: Task, text: str) -> list[Turn]:
+    return [opening("smoke-test", run.get("request"))] if run.get("flow") == "smoke-test" else []
+
+
+def _smoke(run: Run, task: Task, text: str) -> list[Turn]:
+    reports = [one for one in _handoffs(run, text) if not re.match(r"\*?draft(\s|$)", one.command)]
+    marker = markers.ending(text)
+    if reports:
+        fault = "; ".join(one.command.removeprefix("*draft-bugfix").strip(' "') for one in reports)
+    elif _SMOKE_FAILED.search(text) or (marker and marker.kind == markers.FAILED):
+        fault = marker.body if marker else text
+    else:
+        return []
+    return [opening("bugfix", one_line(fault, 2000) or task.prompt)._replace(sender="qa")]
+
+
+def _iterate(run: Run, task: Task, text: str) -> list[Turn]:
+    path = max(_written(run, task), key=lambda one: one.stat().st_mtime)
+    try:
+        blocks = parse_blocks(read_text(path, "list of next steps"))
+    except BatonError as error:
+        raise Rejected(str(error)) from None
+    if not 0 < len(blocks) <= MAX_BLOCKS or not all(block.command for block in blocks):
+        raise Rejected(say(run.lang, "no_blocks", path=path, most=MAX_BLOCKS))
+    for block in blocks:
+        _check_target(run, task, block.to, list(run.get("agents")))
+    turns = [Turn(to, command, sender="pm") for to, command in blocks]
+    return [*turns, opening("continue")] if run.get("then_develop") else turns
+
+
+def _route(run: Run, task: Task, text: str) -> list[Turn]:
+    """Requirements change before the design does, in whichever order the po names them."""
+    commands = dict(_handoffs(run, text))
+    for to in commands:
+        _check_target(run, task, to, CASTS["change"])
+    kinds = {"pm": "step" if "architect" in commands else "revise", "architect": "step"}
+    return [Turn(to, commands[to], kind, sender="po") for to, kind in kinds.items() if to in commands]
+
+
+def _revise(run: Run, task: Task, text: str) -> list[Turn]:
+    commands = dict(_handoffs(run, text))
+    return [Turn("architect", commands["architect"], sender="pm")] if "architect" in commands else []
+
+
+_RULES: dict[str, Callable[[Run, Task, str], list[Turn]]] = {
+    "step": lambda run, task, text: [],
+    "relay": _relay,
+    "bug": _bug,
+    "fix": _fix,
+    "review": _review,
+    "finalize": _finalize,
+    "smoke": _smoke,
+    "iterate": _iterate,
+    "route": _route,
+    "revise": _revise,
+}

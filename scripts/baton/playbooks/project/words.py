@@ -1,0 +1,75 @@
+"""What project runs say, in English and Chinese."""
+
+from __future__ import annotations
+
+_WORDS = {
+    # Goals
+    "plan": ("Plan {name}", "规划 {name}"),
+    "develop": ("Develop {name}, story by story", "逐个 Story 开发 {name}"),
+    "solo": ("Solo work on {name}: {text}", "{name} 的独立开发：{text}"),
+    "quick-fix": ("Quick fix in {name}: {text}", "{name} 的快速修复：{text}"),
+    "bugfix": ("Tracked bug fix in {name}: {text}", "{name} 的正式修复：{text}"),
+    "smoke-test": ("Smoke test of epic {text} in {name}", "{name} 中 Epic {text} 的冒烟测试"),
+    "iterate": ("New iteration of {name}", "{name} 的新一轮迭代"),
+    "change": ("Change request for {name}: {text}", "{name} 的需求变更：{text}"),
+    "document": ("Document {name} as it is", "梳理 {name} 的现状"),
+    # Why a turn does not count
+    "no_documents": (
+        "The step is not done until it has written {path}, and it has not.",
+        "这一步必须写出 {path} 才算完成，但没有找到它写出的内容。",
+    ),
+    "bad_target": (
+        "{sender} cannot hand off to {to}. Hand off to one of: {roles}.",
+        "{sender} 不能交接给 {to}。可以交接给：{roles}。",
+    ),
+    "bad_handoff": (
+        "The handoff could not be read. Write it as plain text on a line of its own, in the form "
+        "`🎯 HANDOFF TO role: *command arguments`.",
+        "无法识别交接指令。请用纯文本单独写成一行，格式为 `🎯 HANDOFF TO role: *command arguments`。",
+    ),
+    "no_blocks": (
+        "{path} needs 1 to {most} blocks, each a heading such as `## 🎯 HANDOFF TO sm:` with the "
+        "instruction below it.",
+        "{path} 应有 1 到 {most} 段，每段先写形如 `## 🎯 HANDOFF TO sm:` 的标题，再在下面写指令。",
+    ),
+    "no_escalation": (
+        "A tracked fix has no {to}. Settle the matter yourself, or ask the user about it.",
+        "正式修复流程中没有 {to}。请自行解决，或者向用户提问。",
+    ),
+    "which_story": (
+        "It is unclear which story is the bug's. Name its file in docs/stories/ after its id, and hand "
+        "off with that id.",
+        "无法确定哪个 Story 对应这个缺陷。请用编号命名 docs/stories/ 中的文件，并在交接指令中写明该编号。",
+    ),
+    # Questions
+    "hop_limit": (
+        "Stopped at the limit of {count} handoffs. Go on, or stop?\n{chain}",
+        "交接次数已达上限 {count}。继续，还是停止？\n{chain}",
+    ),
+    "bouncing": (
+        "Story {story} keeps bouncing: {role} has had it {count} times. Say how to go on, or stop.\n{chain}",
+        "Story {story} 反复被退回，{role} 已经处理了 {count} 次。请说明如何继续，或者停止。\n{chain}",
+    ),
+    "still_failing": (
+        "The smoke test still fails after {count} fixes. Say how to go on, or stop.\n{chain}",
+        "修复 {count} 次后冒烟测试仍未通过。请说明如何继续，或者停止。\n{chain}",
+    ),
+    # Status
+    "warnings": ("Warning", "警告"),
+    "not_passed": ("Story {story} has not passed QA ({why}).", "Story {story} 尚未通过 QA（{why}）。"),
+    "unreviewed": ("marked Done, but qa did not pass it", "状态为 Done，但 qa 没有放行"),
+    "no_file": ("no file in docs/stories", "docs/stories 中没有它的文件"),
+    "no_stories": ("The relay ended without any story.", "接力已结束，但没有产生任何 Story。"),
+    "not_routed": ("The po routed the change to nobody.", "po 没有把这项变更交给任何角色。"),
+    "kept": ("Kept from before", "沿用已有文档"),
+    "holder": ("Current holder", "当前负责人"),
+    "stories": ("Stories", "Story 列表"),
+    "handoffs": ("Handoffs", "交接记录"),
+    "held": ("not delivered", "未送达"),
+    "watch": ("To watch the team", "查看团队窗口"),
+    "then": ("To start development", "开始开发"),
+}
+
+
+def say(lang: str, key: str, /, **values: object) -> str:
+    return _WORDS[key][lang == "zh"].format(**values)
