@@ -170,4 +170,5 @@ class Engine:
         with self.run.ledger.transaction():
             self.run.put("ended", state)
             self.run.put("ended_at", self.run.now())
+            self.playbook.ending()
             write_report(self.run, self.playbook)

@@ -56,6 +56,9 @@ class Playbook:
         """No task is left. The run's final state, done or failed, or None to keep it open."""
         return state
 
+    def ending(self) -> None:
+        """The run ends, perhaps cancelled, and its report is next. Called again if a crash undoes the end."""
+
     def status(self) -> dict[str, Any]:
         """More fields for the run object. Only reads."""
         return {}
