@@ -189,7 +189,7 @@ class PaneTransport:
         assert terminal
         with send.turn_at(terminal, 0) as mine:
             state = terminal.look().state
-            if not mine or _is_taken(terminal, state, job.tag):
+            if not mine or is_taken(terminal, state, job.tag):
                 return Seen(UNSENT, detail=f"{terminal.pane.name} is in use by another task")
             fresh = pane is not before
             if window and not fresh and (state == screen.EXITED or terminal.pane.launched != window.mark):
@@ -297,7 +297,7 @@ def _claimant(terminal: Terminal) -> tuple[str, str]:
     return folder, tag
 
 
-def _is_taken(terminal: Terminal, state: str, tag: str) -> bool:
+def is_taken(terminal: Terminal, state: str, tag: str) -> bool:
     """A claim holds while its attempt is open, unless the turn is long over and no driver has come to see it."""
     folder, holder = _claimant(terminal)
     if holder in ("", tag):
