@@ -19,7 +19,7 @@ EXPECTED = [("a", 1), ("b", 1), ("b", 2), ("c", 1), ("d", 1)]
 
 
 def held_run(desk):
-    """A run with a retry, a reply, a result file and two levels of dependents, of which nothing is sent yet."""
+    """A run with a retry, a reply, a result file and two levels of dependents. Nothing is sent yet."""
     flaky = task("b", {"exit": 1}, {"write": "result of b\n[DONE]"})
     tasks = [task("a"), flaky, task("c", after=["a", "b"]), task("d", after=["c"], agent="a-agent")]
     run = find_run(desk.start(*tasks, tier=2)["run"])

@@ -9,7 +9,7 @@ from rigs.browser import chromium
 from rigs.puppet import Stage
 from rigs.tools import REPO
 
-PRD = "登录改为“手机号 + 验证码”优先，密码登录保留为次选。\n范围内：验证码登录、记住设备。\n范围外：第三方登录。"
+PRD = "登录以手机验证码为主，密码为次选。\n范围内：验证码登录、记住设备。\n范围外：第三方登录。"
 DESIGN = (
     "新增 POST /auth/otp，验证码 5 分钟过期，每个号码每小时最多 5 次。\n会话沿用现有的 cookie，无需迁移。"
 )

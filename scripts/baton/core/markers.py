@@ -16,7 +16,8 @@ _MARKER = re.compile(r"\\?[\[【［〔]\s?[*_]{0,2}(done|failed|blocked)[*_]{0,2
 _DECORATION = " \t\u3000\u00a0\u200b\ufeff\ufe0f*_.。!！✅✔🎉❌"
 _MENTION = re.compile(
     r"(?:\b(?:with|write|writing|say|says|saying|reply|respond|answer|print|prints|emit|send|append|add|put"
-    r"|type|(?:marker|token|line)(?: is)?|as|not|yet|never|be|or|nor|and|the|to|of|for|until|before|use|e\.g\.)"
+    r"|type|(?:marker|token|line)(?: is)?|as|not|yet|never|be|or|nor|and|the|to|of|for|until|before|use"
+    r"|e\.g\.)"
     r"|n't|(?<!可)以|写|写上|写下|加上|附上|标上|回复|输出|打印|发送|返回|标记|标记为|标注|不是|不算|不能|或|或者|和"
     r"|未|没|没有|(?<![可作应适好够通启禁])用|等待|等到|才|再|[\"'`“‘「『/=~])[ *_]*$",
     re.I,

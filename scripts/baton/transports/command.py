@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from baton import locks
 from baton.core.model import Spec
@@ -19,7 +15,9 @@ from baton.core.results import read_result
 from baton.core.text import one_line
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen
 from baton.errors import BatonError
-from baton.transports import keeper
+
+if TYPE_CHECKING:  # the keeper and subprocess are imported where needed: a look at the status needs neither
+    from subprocess import Popen
 
 GRACE = 2.0  # seconds between asking a worker to stop and killing it
 
@@ -32,7 +30,8 @@ class CommandTransport:
     def __init__(self, settings: Mapping[str, Any], may_send: bool = True) -> None:
         self._cwd = Path(settings["cwd"])
         self._may_send = may_send
-        self._keepers: dict[str, subprocess.Popen[bytes]] = {}  # those that this process started, by tag
+        self._keepers: dict[str, Popen[bytes] | None] = {}  # started by this process, by tag
+        self._ending: list[Popen[bytes]] = []
 
     def check(self, name: str, spec: Spec) -> str:
         argv, env = spec.get("argv"), spec.get("env", {})
@@ -86,29 +85,28 @@ class CommandTransport:
             return Seen(ENDED, reply.text, "The worker was killed before it finished.")
         if status.strip() == "0":
             return Seen(ENDED, reply.text, reply.problem)
-        cause = f"was killed by signal {status[1:]}" if status[0] == "-" else f"exited with status {status}"
         said = one_line(read_result(job.folder / "stderr").text or reply.text, 1000)
-        return Seen(ERROR, reply.text, f"The worker {cause.strip()}. {said}".strip())
+        return Seen(ERROR, reply.text, f"The worker exited with status {status.strip()}. {said}".strip())
 
     def stop(self, job: Job) -> bool:
-        if keeper.claim(str(job.folder), ""):
+        from baton.transports import keeper
+
+        if keeper.claim(job.folder, ""):
             return True  # it had not started, and now never will
         for force in (False, True):
             deadline, signalled = time.monotonic() + GRACE, False
             while locks.is_held(job.folder / "alive") and time.monotonic() < deadline:
                 # The held lock shows that the pid is still the worker's, not a later process's.
-                pid = read_result(job.folder / "claim").text
+                pid = read_result(job.folder / "claim").text.strip()
                 if pid.isdecimal() and not signalled:
-                    _end_tree(int(pid), force)
+                    keeper.end(int(pid), force)
                     signalled = True
                 time.sleep(0.01)
         return not locks.is_held(job.folder / "alive")
 
     def release(self, job: Job) -> None:
         started = self._keepers.pop(job.tag, None)
-        if started and not started.poll():
-            with suppress(subprocess.TimeoutExpired):
-                started.wait(0.05)
+        self._ending = [one for one in (*self._ending, started) if one and one.poll() is None]  # reaps them
 
     def _folder(self, spec: Spec) -> Path:
         return self._cwd / os.path.expanduser(str(spec.get("cwd", "")))
@@ -119,7 +117,9 @@ class CommandTransport:
             name = os.path.join(self._folder(spec), name)
         return shutil.which(name, path=spec.get("env", {}).get("PATH"))
 
-    def _start(self, job: Job) -> subprocess.Popen[bytes]:
+    def _start(self, job: Job) -> Popen[bytes] | None:
+        from baton.transports import keeper
+
         own = {
             "BATON_AGENT": job.agent,
             "BATON_TASK": job.task.id,
@@ -129,31 +129,10 @@ class CommandTransport:
         }
         program, *arguments = job.spec["argv"]
         argv = [self._program(job.spec) or program, *arguments]
-        return subprocess.Popen(
-            [sys.executable, "-BES", keeper.__file__, str(job.folder), *argv],
-            cwd=self._folder(job.spec),
-            env={**os.environ, **job.spec.get("env", {}), **own},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=_DETACHED,
+        return keeper.start(
+            job.folder, argv, self._folder(job.spec), {**os.environ, **job.spec.get("env", {}), **own}
         )
 
 
 def _is_text(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
-
-
-if sys.platform == "win32":
-    _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-
-    def _end_tree(pid: int, force: bool) -> None:
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
-
-else:
-    _DETACHED = 0
-
-    def _end_tree(pid: int, force: bool) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL if force else signal.SIGTERM)

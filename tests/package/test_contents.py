@@ -1,0 +1,67 @@
+"""What the bundle may hold, and how its code may depend on itself."""
+
+import ast
+import re
+import subprocess
+import sys
+
+import pytest
+
+from rigs.bundle import bundle_files
+from rigs.tools import REPO, SCRIPTS
+
+# What ClawHub's static scan flags, by the ending of the file's name.
+FLAGGED = {
+    r"\beval\(": "",
+    r"loader\.exec_module\(": "",
+    r"(\\x[0-9a-fA-F]{2}){6}": "",
+    r"rm -rf": "",
+    r"https?://\d+\.\d+\.\d+\.\d+": ".json",
+    r"(?i)ignore (all )?previous instructions": ".md",
+    r"--token[ =]\"?\$": ".md",
+}
+MAY_IMPORT = {
+    "core": set(),
+    "openclaw": {"core"},
+    "terminal": {"core"},
+    "playbooks": {"core"},
+    "transports": {"core", "openclaw", "terminal"},
+    "cli": {"core", "openclaw", "terminal", "playbooks", "transports"},
+}
+
+
+def texts(ending):
+    names = (name for name in bundle_files() if name.endswith(ending) and not name.endswith(".png"))
+    return {name: (REPO / name).read_text(encoding="utf-8") for name in names}
+
+
+def imports(text):
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
+
+
+@pytest.mark.parametrize("pattern", FLAGGED)
+def test_the_bundle_avoids_what_the_scan_flags(pattern):
+    assert [name for name, text in texts(FLAGGED[pattern]).items() if re.search(pattern, text)] == []
+
+
+def test_imports_point_one_way():
+    for name, text in texts(".py").items():
+        layer = name.split("/")[2] if name.count("/") > 2 else "cli"
+        used = {parts[1] for parts in imports(text) if parts[0] == "baton"} & MAY_IMPORT.keys()
+        assert used <= {layer, *MAY_IMPORT[layer]}, name
+
+
+def test_every_module_imports_with_the_standard_library_alone():
+    names = (name[8:-3].replace("/", ".") for name in texts(".py") if name.startswith("scripts/baton/"))
+    modules = [name.removesuffix(".__init__") for name in names]
+    done = subprocess.run([sys.executable, "-BS", "-c", f"import {', '.join(modules)}"], cwd=SCRIPTS)
+    assert done.returncode == 0
+
+
+def test_links_in_the_manual_lead_somewhere():
+    for name, text in texts(".md").items():
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+            assert (REPO / name).parent.joinpath(target).exists(), f"{name}: {target}"
