@@ -11,7 +11,6 @@ from typing import Any
 
 from baton.cli.options import cast, read_agents
 from baton.cli.project.windows import session_name
-from baton.core.folders import outputs
 from baton.core.model import Spec
 from baton.core.text import language
 from baton.errors import BatonError
@@ -68,8 +67,6 @@ def default_spec(args: argparse.Namespace, project: Path, settings: Mapping[str,
 
     cli = profile(args.cli or "claude")
     words = cli.permission_args(args.permissions.lower()) if args.permissions else []
-    if cli.name == "claude":  # briefs name results in the run's folder, and it would ask before reading each
-        words += ["--add-dir", str(outputs(args.out))]
     return _placed({"via": "pane", "cli": cli.name, "args": words}, project, settings)
 
 

@@ -123,9 +123,7 @@ def _continue(run: Run, args: argparse.Namespace) -> None:
     """Options that are given again apply from here on: often they are why the run failed."""
     with run.change():
         if (args.agents or args.cli or args.permissions) and not run.open_attempts():
-            settings = dict(run.settings)
-            args.out = run.folder.parent
-            for key, value in _with_agents(settings, args, list(run.get("agents"))).items():
+            for key, value in _with_agents(dict(run.settings), args, list(run.get("agents"))).items():
                 run.put(key, value)
         if args.max_hops:
             run.put("max_hops", args.max_hops)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from baton.core.markers import Handoff, handoff_line, prose
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-_RULE = re.compile(r"(?:-{3,}|\*{3,}|_{3,}|={3,})")
+_LEADS_ON = re.compile(r"(?:-{3,}|\*{3,}|_{3,}|={3,}|#{1,6} .*)?")  # to whatever follows a block
 _CLOSING = re.compile(r"[\W\d]*(?:summary|(?:key )?design decisions|总结|摘要|(?:关键)?设计决策)\W*", re.I)
 # People number the blocks, and leave out the emoji or the colon.
 _OPENING = re.compile(
@@ -23,16 +23,24 @@ _OPENING = re.compile(
 class _Block(NamedTuple):
     opening: Handoff
     start: int
-    level: int  # of its heading, or else of the heading that it stands under
+    level: int  # of its heading; 2 if it opens with a plain line
 
 
 def parse_blocks(text: str) -> list[Handoff]:
     """Each block in the file's order: its role, and its whole instruction as the command."""
+    blocks = _blocks(text)
+    if blocks:
+        return blocks
+    # Beside other blocks a fenced one is an example. Alone, it was fenced for copying.
+    return [block for fenced in re.split(r"(?m)^```.*$", text)[1::2] for block in _blocks(fenced)]
+
+
+def _blocks(text: str) -> list[Handoff]:
     lines = text.split("\n")
     blocks = []
     for block, end in _spans(text):
         body = [block.opening.command, *lines[block.start + 1 : end]]
-        while body and (not body[-1].strip() or _RULE.fullmatch(body[-1].strip())):
+        while body and _LEADS_ON.fullmatch(body[-1].strip()):
             body.pop()
         blocks.append(Handoff(block.opening.to, _unwrapped("\n".join(body).strip())))
     return blocks
@@ -40,16 +48,16 @@ def parse_blocks(text: str) -> list[Handoff]:
 
 def _spans(text: str) -> Iterator[tuple[_Block, int]]:
     """A block runs to the next block, to a heading that is not below it, or to the closing sections."""
-    block, level = None, 0
+    block = None
     for index, line in prose(text):
         heading, opening = _HEADING.match(line.strip()), _opening(line)
-        level = len(heading[1]) if heading else level
+        level = len(heading[1]) if heading else 2
         ends = block and heading and (level <= block.level or _CLOSING.fullmatch(heading[2][:80]))
         if block and (opening or ends):
             yield block, index
             block = None
         if opening:
-            block = _Block(opening, index, level if heading else max(level, 2))
+            block = _Block(opening, index, level)
     if block:
         yield block, text.count("\n") + 1
 

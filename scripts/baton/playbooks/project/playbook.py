@@ -12,11 +12,14 @@ from baton.core.evidence import DETAIL_BYTES
 from baton.core.model import Attempt, Task
 from baton.core.playbook import Outcome, Playbook
 from baton.core.run import Run
+from baton.core.summary import result_text
 from baton.core.templates import render
 from baton.core.text import clip, fenced
 from baton.playbooks.project import documents, progress, rules, turns
 from baton.playbooks.project.roles import RELAY_ROLES, role_prompt
 from baton.playbooks.project.turns import turn_of
+
+QUOTED_BYTES = 8000
 
 
 class Windows(Protocol):
@@ -45,7 +48,9 @@ class Project(Playbook):
             if "before" not in task.data:  # a retry is credited with what an earlier attempt wrote
                 before = documents.snapshot(self.folder, turn.documents)
                 task = task._replace(data={**task.data, "before": before})
-        return task._replace(options=self._pane_options(task))
+        # `after` has done its job. Left in, it would send the role to read a file outside the project,
+        # which a CLI asks permission for; `context` quotes the sender instead.
+        return task._replace(after=(), options=self._pane_options(task))
 
     def _pane_options(self, task: Task) -> dict[str, Any]:
         """In the relay each role has a window. Any other flow has one, named after the flow."""
@@ -55,17 +60,20 @@ class Project(Playbook):
         if turn.kind == "relay":
             return {} if "reload" in spec else {"reload": True}
         options = {} if "target" in spec or "window" in spec else {"window": self.run.get("flow")}
-        earlier = self.run.attempts(task.after[0]) if turn.continues and task.after else []
-        if earlier and self.windows.remembers(earlier[-1]):
+        last = turns.previous(self.run, task) if turn.continues else None
+        if last and self.windows.remembers(self.run.attempts(last.id)[-1]):
             options.update(clear=False, activate="")
         return options
 
     def context(self, task: Task) -> str:
-        run, turn = self.run, turn_of(task)
+        run, turn, last = self.run, turn_of(task), turns.previous(self.run, task)
         part = partial(render, "project/turn.md", run.lang)
         parts = [part("project", project=self.folder)]
-        if run.get("flow") in ("change", "iterate", "bugfix") and run.get("request") and task.after:
+        if run.get("flow") in ("change", "iterate", "bugfix") and run.get("request") and last:
             parts.append(part("request", request=fenced(run.get("request"))))
+        if last and last.agent == turn.sender:
+            reply = fenced(clip(result_text(run, last), QUOTED_BYTES))
+            parts.append(part("sender", role=last.agent, reply=reply))
         if run.spec(task)["via"] != "pane":
             parts.append(role_prompt(task.agent, self.folder, run.lang, run.get("prompts").get(task.agent)))
         if turn.kind == "relay":

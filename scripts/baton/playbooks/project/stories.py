@@ -27,6 +27,8 @@ _SPELLINGS = {
 _STATES = {word: state for state, others in _SPELLINGS.items() for word in (state.lower(), *others.split())}
 
 _LABEL = re.compile(r"[\W\d]{0,12}(?:story |current |当前)?(?:status|状态)[ \t]*(?:[:：|](.*)|#*)", re.I)
+_YAML_UNDER_HEADING = re.compile(r"^#{1,6} Status\s{1,9}```ya?ml\n([^`]*)```", re.I | re.M)
+_YAML_STATUS = re.compile(r"^ {0,8}(status:.*)", re.I | re.M)
 _ID = r"(?:[a-z]{1,12}[-_]?)?\d{1,6}(?:\.\d{1,6}){0,3}[a-z]?(?![a-z\d])"
 _LEADING_ID = re.compile(rf"(?:(?:story|故事)[-_ .]*)?({_ID})", re.I)
 
@@ -47,11 +49,13 @@ def leading_id(text: str) -> str:
 def story_in(command: str) -> str:
     """The story that a command such as `*review 1.2` is about. A description or an epic is none."""
     verb, _, arguments = " ".join(command.split()).partition(" ")
-    return "" if verb.lower() in ("*draft-bugfix", "*smoke-test") else leading_id(arguments)
+    described = verb.lower() in ("*draft-bugfix", "*quick-fix", "*solo", "*smoke-test")
+    return "" if described else leading_id(arguments)
 
 
 def parse_status(text: str) -> str:
     """The first status in a story: on its label's line, or below a label that stands alone."""
+    text = _YAML_UNDER_HEADING.sub(lambda found: "\n".join(_YAML_STATUS.findall(found[1])), text, 1)
     lines = [re.sub(r"[*_`]", "", line[:300]).strip() for _, line in prose(text)]
     lines = [line for line in lines if line and not line.startswith("<!--")]
     for line, below in zip(lines, [*lines[1:], ""]):
@@ -59,8 +63,11 @@ def parse_status(text: str) -> str:
         if not label:
             continue
         if label[1] and label[1].strip():
-            return _state(label[1])
-        if not _LABEL.fullmatch(below):
+            state = _state(label[1])
+            heads_a_column = re.match(r"\|[ :]*-", below) and state not in _SPELLINGS
+            if not heads_a_column:
+                return state
+        elif not _LABEL.fullmatch(below):
             return UNKNOWN if below.startswith("#") else _state(below)
     return UNKNOWN
 
@@ -68,7 +75,7 @@ def parse_status(text: str) -> str:
 def _state(words: str) -> str:
     """A remark may follow a state. A list of states, as in a template, is none of them."""
     first, *rest = re.split(r"[(（,，;；#]|\s[-–—]\s|\s(?=\d{4}-)", words.strip(" |"))
-    state = _STATES.get(re.sub(r"[\W_]", "", first).lower())
+    state = _STATES.get(re.sub(r"[^\w?？~❌]", "", first).lower())
     if state and not any(part.strip().lower() in _STATES for part in rest):
         return state
     return one_line(words.strip(" |"), 60) or UNKNOWN

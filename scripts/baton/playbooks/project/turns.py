@@ -30,6 +30,10 @@ def turn_of(task: Task) -> Turn:
     return Turn(task.agent, task.prompt, *task.data["turn"])
 
 
+def previous(run: Run, task: Task) -> Task | None:
+    return next((one for one in run.tasks.values() if one.data["number"] == task.data["number"] - 1), None)
+
+
 def chain(turns: Iterable[Turn], timeout: float = TIMEOUT, last: Task | None = None) -> list[Task]:
     """Tasks that run one after another, following `last`."""
     tasks = []

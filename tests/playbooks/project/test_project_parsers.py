@@ -1,0 +1,163 @@
+"""Reading story files and next-steps.md."""
+
+import random
+
+import pytest
+
+from baton.playbooks.project.next_steps import parse_blocks
+from baton.playbooks.project.stories import parse_status, read_stories, story_in
+
+STATUS_FORMS = [
+    "Status: {}",
+    "status：{}",
+    "**Status**: {}",
+    "- **Status:** `{}`",
+    "## Status\n\n{}",
+    "## Status: {}",
+    "## 1. Status\n\n<!-- one word -->\n**{}**",
+    "## Status\n\nStatus: ✅ {}",
+    "| Status | {} |",
+    "> 状态：{}",
+    "Status: {} (since Monday)",
+    "## Status\n```yaml\nStory:\n  status: {}\n```",
+]
+STATES = {
+    "Done": "Done",
+    "DONE": "Done",
+    "已完成": "Done",
+    "in progress": "InProgress",
+    "Ready for Review": "Review",
+}
+OPENINGS = [
+    "## 🎯 HANDOFF TO {}:",
+    "## 🎯 Handoff to {}",
+    "## 2. 🎯 HANDOFF TO {}：",
+    "## HANDOFF TO `{}`",
+    "## 🎯 HANDOFF TO {} (first)",
+    "**🎯 HANDOFF TO {}:**",
+    "🎯 HANDOFF TO {}:",
+]
+FILLER = [
+    "Plain words.",
+    "导出为 CSV 🎯",
+    "- [x] Done",
+    "The status is Done when qa says so.",
+    "### Details\nMore.",
+    "Then write `🎯 HANDOFF TO qa: *review 1.1`.",
+    "See:\n```\n## 🎯 HANDOFF TO qa:\n## Summary\n```",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("---\nstatus: done\n---\n# Story", "Done"),
+        ("Status: Review\n\n## QA review\nStatus: Done", "Review"),
+        ("```\nStatus: Done\n```\nStatus: Draft", "Draft"),
+        ("| Task | Status |\n|---|---|\n| Tests | Done |", "Unknown"),
+        ("| Status | Task |\n|---|---|\n| Done | Tests |\n\nStatus: Draft", "Draft"),
+        ("Status: Not done", "Not done"),
+        ("Status: Done?", "Done?"),
+        ("Status: Done | Review", "Done | Review"),
+        ("Status: Done, Review", "Done, Review"),
+        ("## Status\n\n## Story\nDone", "Unknown"),
+    ],
+)
+def test_only_a_storys_own_status_counts(text, status):
+    assert parse_status(text) == status
+
+
+def test_stories_are_read_however_they_are_named_and_saved(tmp_path):
+    files = {
+        "1.10.search.md": "\ufeff# Story 1.10: 搜索\r\n\r\nStatus: Done\r\n".encode(),
+        "story-1.9.MD": b"Status: Draft",
+        "1-2-basket.md": b"# 1.2 Basket\nStatus: Review",
+        "epic-2/login.md": b"# Story 2.1 - Login",
+        "bug-7.yaml": b"status: approved",
+        "3.1.md": "Status: Done".encode("utf-16"),
+        "README.md": b"# Stories",
+    }
+    for name, data in files.items():
+        (tmp_path / "docs/stories" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "docs/stories" / name).write_bytes(data)
+    found = read_stories(tmp_path)
+    assert [f"{one.id} {one.status}" for one in found] == (
+        ["1.2 Review", "1.9 Draft", "1.10 Done", "2.1 Unknown", "3.1 Unknown", "BUG-7 Approved"]
+    )
+    assert (found[2].title, found[3].title) == ("搜索", "Login")
+    assert "Save it as UTF-8" in found[4].title
+
+
+@pytest.mark.parametrize(
+    ("command", "story"),
+    [
+        ("*review 1.2", "1.2"),
+        ("*review  story 1.2, again", "1.2"),
+        ("*review docs/stories/1.2.login.md", "1.2"),
+        ("*review bug-7", "BUG-7"),
+        ("*draft (next Story)", ""),
+        ('*draft-bugfix "500 on login"', ""),
+        ('*quick-fix "404 page"', ""),
+    ],
+)
+def test_the_story_of_a_command(command, story):
+    assert story_in(command) == story
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## 🎯 HANDOFF TO sm: *draft\nEpic 2.",
+        "## 🎯 HANDOFF TO SM\n```text\n*draft\nEpic 2.\n```\n\n---\n## Notes\nMine.",
+        "# Plan\n```\n🎯 HANDOFF TO sm:\n*draft\nEpic 2.\n```\nMine.",
+        "# 🎯 HANDOFF TO sm\n*draft\nEpic 2.\n## 设计决策\nMine.",
+    ],
+)
+def test_a_block_holds_its_instruction_and_no_more(text):
+    assert parse_blocks(text) == [("sm", "*draft\nEpic 2.")]
+
+
+def filler(rng):
+    return "\n\n".join(rng.choices(FILLER, k=rng.randint(1, 4)))
+
+
+def mangled(rng, text):
+    for _ in range(rng.randint(1, 8)):
+        at = rng.randrange(len(text) + 1)
+        noise = rng.choice(
+            ["", "\n", "```", "#", "*", "|", ":", "\0", "🎯", "\u2028", " " * 3000, "-" * 3000]
+        )
+        text = text[:at] + noise + text[at + rng.randint(0, 5) :]
+    return text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fuzz_next_steps(seed):
+    rng = random.Random(seed)
+    for _ in range(250):
+        blocks = [
+            (role, filler(rng)) for role in rng.choices(["ux-expert", "architect", "sm"], k=rng.randint(1, 4))
+        ]
+        openings = [rng.choice(OPENINGS).format(rng.choice([role, role.upper()])) for role, _ in blocks]
+        parts = [f"{opening}\n{body}" for opening, (_, body) in zip(openings, blocks)]
+        text = rng.choice(["\n\n", "\n\n---\n\n"]).join(
+            ["# Next", filler(rng), *parts, "## Summary", filler(rng)]
+        )
+        assert parse_blocks(text) == blocks, text
+
+        text = mangled(rng, text)
+        for _, command in parse_blocks(text):
+            assert all(line.strip() in text for line in command.split("\n")[1:]), text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fuzz_story_status(seed):
+    rng = random.Random(seed)
+    for _ in range(500):
+        word, state = rng.choice(list(STATES.items()))
+        text = "\n\n".join(["# Story 1.1", filler(rng), rng.choice(STATUS_FORMS).format(word), filler(rng)])
+        assert parse_status(text) == state, text
+
+        status = parse_status(mangled(rng, text))
+        assert status != "Done" or state == "Done", text
+        assert 0 < len(status) <= 60

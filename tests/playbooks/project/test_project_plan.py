@@ -1,0 +1,122 @@
+"""`project init` and `project plan`."""
+
+import json
+
+import pytest
+
+from playbooks.project.crew import turns
+from playbooks.project.shop import CREW, PLANNING
+from rigs.tools import script_json
+
+CLAIMS = {"say": "Written.\n[DONE]"}
+
+
+@pytest.mark.parametrize(("name", "heading"), [("tea", "## Problem"), ("茶铺", "## 目标用户")])
+def test_init_writes_a_brief_that_must_be_filled_in(shop, name, heading):
+    shop.project = shop.folder / name
+    assert shop.manage("init")["brief"] == str(shop.project / "docs/project-brief.md")
+    brief = (shop.project / "docs/project-brief.md").read_text(encoding="utf-8")
+    assert heading in brief
+
+    shop.write({"docs/project-brief.md": "\ufeff" + brief.replace("\n", "\r\n")})
+    assert "not been filled in" in shop.flow("plan")["error"]
+    shop.write({"docs/project-brief.md": brief + "Sell tea."})
+    assert "exists already" in shop.manage("init")["error"]
+    assert shop.flow("plan")["state"] == "done"
+
+
+def test_planning_needs_a_brief(shop):
+    (shop.project / "docs/project-brief.md").unlink()
+    done = shop.plain(*shop.line("plan"))
+    assert (done.returncode, shop.turns()) == (2, [])
+    assert "project-brief.md does not exist" in done.stderr
+
+
+def test_every_role_plans_in_order_with_its_prompt_in_the_brief(shop):
+    run = shop.flow("plan", "--with-analyst", "--frontend")
+    assert run["state"] == "done"
+    optional = ["analyst *create-doc project-brief", "ux-expert *create-doc front-end-spec"]
+    assert shop.turns() == [optional[0], PLANNING[0], optional[1], *PLANNING[1:]]
+    assert "# Product manager" in shop.briefs(PLANNING[0])[0]
+    assert {turn["cwd"] for turn in turns(shop.project)} == {str(shop.project)}
+
+
+@pytest.mark.parametrize("files", [{}, {"docs/prd/prd.md": ""}])
+def test_a_step_is_not_done_without_its_documents_and_planning_continues_there(shop, tmp_path, files):
+    shop.script({PLANNING[0]: [{**CLAIMS, "files": files}] * 3})
+    failed = shop.flow("plan")
+    assert (failed["state"], shop.turns()) == ("failed", PLANNING[:1] * 3)
+    assert "until it has written" in shop.briefs(PLANNING[0])[1]
+
+    again = script_json("orchestrate", *shop.line("plan"), env=shop.env, cwd=tmp_path)
+    assert (again["run"], again["state"]) == (failed["run"], "done")
+    assert shop.flow("plan")["run"] == failed["run"]
+    assert shop.turns() == PLANNING[:1] * 3 + PLANNING
+
+
+def test_documents_that_were_there_before_do_not_pass_for_the_analysts_or_for_shards(shop):
+    shop.script({"analyst *create-doc project-brief": [CLAIMS], "po *shard": [CLAIMS]})
+    run = shop.flow("plan", "--with-analyst")
+    assert [task["attempt"] for task in run["tasks"]] == [2, 1, 1, 1, 2]
+
+
+def test_a_prd_of_the_users_own_is_kept(shop):
+    shop.write({"docs/PRD.md": "# Mine"})
+    assert "pm *create-doc prd" in shop.plain(*shop.line("plan")).stdout.partition("Kept from before")[2]
+    assert shop.turns() == PLANNING[1:]
+    shop.flow("plan", "--again")
+    assert shop.turns()[3:] == PLANNING
+
+
+def test_a_step_added_later_is_done_with_all_that_builds_on_it(shop):
+    shop.flow("plan")
+    shop.flow("plan", "--frontend")
+    assert shop.turns()[4:] == ["ux-expert *create-doc front-end-spec", *PLANNING[1:]]
+
+
+def test_a_killed_plan_goes_on_and_two_commands_at_once_share_one_run(shop):
+    shop.script({PLANNING[1]: [{"gate": "gate"}]})
+    with shop.driver("plan"), shop.driver("plan"):
+        shop.reaches(PLANNING[1])
+    assert "planning is unfinished" in shop.flow("develop")["error"]
+    shop.open()
+    assert shop.flow("plan")["state"] == "done"
+    assert shop.turns() == PLANNING
+    assert len(list((shop.folder / "outputs").iterdir())) == 1
+
+
+def test_a_question_with_no_marker_goes_to_the_user(shop):
+    shop.script({PLANNING[0]: [{"say": "需要支持多币种吗？"}]})
+    assert shop.flow("plan")["questions"][0]["text"] == "需要支持多币种吗？"
+    assert shop.manage("resume", "--answer", "只用人民币")["state"] == "done"
+    assert "只用人民币" in shop.briefs(PLANNING[0])[1]
+
+
+def test_a_project_overrides_a_prompt_and_briefs_follow_its_language(shop):
+    shop.write({".baton/roles/PM.md": "\ufeffWrite $5 haiku.\r\n", "docs/project-brief.md": "卖茶的小店"})
+    shop.flow("plan")
+    [brief] = shop.briefs(PLANNING[0])
+    assert "Write $5 haiku.\n" in brief
+    assert "文档和回复请用中文" in brief
+    assert "# Product manager" not in brief
+
+
+def test_a_misnamed_override_is_refused(shop):
+    shop.write({".baton/roles/architekt.md": "Build."})
+    assert "Did you mean 'architect'?" in shop.flow("plan")["error"]
+
+
+def test_a_corrected_agents_file_applies_to_the_run_that_failed(shop):
+    shop.agents({"*": {**CREW, "argv": [CREW["argv"][0], "-c", "raise SystemExit(3)"]}})
+    failed = shop.flow("plan")
+    shop.agents({"*": CREW})
+    run = shop.flow("plan")
+    assert (failed["state"], run["state"], run["run"]) == ("failed", "done", failed["run"])
+
+
+def test_orchestrix_relays_are_refused_beside_its_hook(shop):
+    hook = {"type": "command", "command": "bash .orchestrix-core/scripts/handoff-detector.sh"}
+    shop.write({".claude/settings.local.json": json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}})})
+    assert "sent twice" in shop.flow("develop", "--orchestrix")["error"]
+    assert shop.flow("plan", "--orchestrix")["state"] == "done"
+    assert shop.turns() == PLANNING

@@ -1,0 +1,151 @@
+"""`project develop`, and pausing, resuming and stopping it."""
+
+import json
+
+import pytest
+
+from playbooks.project.crew import hand, story
+from playbooks.project.shop import RELAY
+from rigs.desk import report
+
+ENDS = {"say": "Nothing is left.\n[DONE]"}
+
+
+def test_three_stories_are_relayed_and_status_shows_them(shop):
+    run = shop.flow("develop")
+    assert (run["state"], run["warnings"], run["holder"]) == ("done", [], None)
+    assert shop.turns() == RELAY
+    assert "Over to you." in shop.briefs("dev *apply-qa-fixes 1.2")[0]
+    shown = shop.plain(name="check_status").stdout
+    assert "1.3 · Done · Demo" in shown
+    assert "qa → dev: *apply-qa-fixes 1.2" in shown
+
+
+def test_scenario_handoff_loop_stops_at_the_cap_and_shows_the_chain(shop):
+    ring = {"sm *draft": "dev *build", "dev *build": "qa *check", "qa *check": "sm *draft"}
+    shop.script({name: [hand(*to.split())] * 99 for name, to in ring.items()})
+    run = shop.flow("develop", "--max-hops", 4)
+    assert (run["state"], len(shop.turns())) == ("needs_user", 5)
+    assert "sm *draft → dev *build → qa *check → sm *draft" in run["questions"][0]["text"]
+    assert [one["delivered"] for one in run["handoffs"]] == [True] * 4 + [False]
+
+    assert (shop.flow("develop")["state"], len(shop.turns())) == ("needs_user", 5)
+    assert shop.manage("resume")["state"] == "needs_user"
+    assert shop.turns() == (list(ring) * 4)[:10]
+
+
+def test_a_story_that_keeps_bouncing_stops_the_run_until_the_user_answers(shop):
+    shop.script({"qa *review 1.1": [hand("dev", "*apply-qa-fixes 1.1")] * 4, "sm *draft": [{}, ENDS]})
+    run = shop.flow("develop")
+    assert (run["state"], shop.turns().count("qa *review 1.1")) == ("needs_user", 4)
+    assert "1.1 keeps bouncing" in run["questions"][0]["text"]
+    assert "qa *review 1.1 → dev *apply-qa-fixes 1.1" in report(run).replace("\\", "")
+
+    assert shop.manage("resume", "--answer", "Drop the cache.")["state"] == "done"
+    assert "Drop the cache." in shop.briefs("dev *apply-qa-fixes 1.1")[-1]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("🎯 HANDOFF TO sm: *draft", "sm cannot hand off to sm"),
+        ("🎯 HANDOFF TO root: *review 1.1", "sm cannot hand off to root"),
+        ("`🎯 HANDOFF TO dev: *develop-story 1.1`", "could not be read"),
+        ("🎯 HANDOFF TO dev:", "could not be read"),
+    ],
+)
+def test_a_bad_handoff_is_a_failed_attempt(shop, line, reason):
+    shop.script({"sm *draft": [{"say": f"{line}\n[DONE]"}] * 3})
+    run = shop.flow("develop")
+    assert (run["state"], shop.turns(), run["handoffs"]) == ("failed", ["sm *draft"] * 3, [])
+    assert reason in shop.briefs("sm *draft")[1]
+
+
+def test_a_handoff_keeps_its_arguments_and_needs_no_marker(shop):
+    command = '*quick-fix "src/*.py 和 $HOME; `id`"'
+    shop.script({"sm *draft": [{"say": f"🎯 HANDOFF TO Dev: {command}"}]})
+    shop.flow("develop")
+    assert shop.turns() == ["sm *draft", f"dev {command}"]
+
+
+def test_the_handoff_of_a_turn_that_failed_is_not_relayed(shop):
+    early = "🎯 HANDOFF TO dev: *develop-story 1.1"
+    shop.script({"sm *draft": [{"say": early, "exit": 1}, {"say": f"{early}\n[FAILED]"}, ENDS]})
+    assert shop.flow("develop")["handoffs"] == []
+    assert shop.turns() == ["sm *draft"] * 3
+
+
+def test_a_role_that_only_echoes_its_brief_hands_nothing_off(shop):
+    python = json.loads((shop.folder / "agents.json").read_text())["*"]["argv"][0]
+    echo = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
+    shop.agents({"*": {"via": "command", "argv": [python, "-c", echo]}})
+    run = shop.flow("develop")
+    assert (run["state"], run["handoffs"]) == ("failed", [])
+
+
+def test_qa_may_mark_a_story_that_it_sends_back_as_failed(shop):
+    sent_back = {"say": "🎯 HANDOFF TO dev: *apply-qa-fixes 1.1\n[FAILED]"}
+    shop.script({"qa *review 1.1": [sent_back], "sm *draft": [{}, ENDS]})
+    assert shop.flow("develop")["state"] == "done"
+    assert shop.turns()[3:6] == ["qa *review 1.1", "dev *apply-qa-fixes 1.1", "qa *review 1.1"]
+
+
+@pytest.mark.parametrize(("status", "why"), [("Review", "Review"), ("Done", "qa did not pass it")])
+def test_ending_early_warns_of_stories_that_have_not_passed_qa(shop, status, why):
+    shop.script({"dev *develop-story 1.1": [{**ENDS, "files": story("1.1", status)}]})
+    done = shop.plain(*shop.line("develop"), "--json")
+    run = json.loads(done.stdout)
+    assert (run["state"], done.returncode) == ("done", 1)
+    [warning] = run["warnings"]
+    assert "Story 1.1 has not passed QA" in warning
+    assert why in warning
+    assert warning in report(run)
+
+
+def test_killing_the_driver_at_every_turn_loses_and_repeats_nothing(shop):
+    for count in range(1, len(RELAY) - 1):
+        if len(shop.turns()) < count:
+            with shop.driver("develop"):
+                shop.reaches(RELAY[count - 1], RELAY[:count].count(RELAY[count - 1]))
+    assert shop.manage("status")["state"] == "done" or shop.flow("develop")["state"] == "done"
+    assert shop.turns() == RELAY
+
+
+def test_pause_lets_the_turn_end_and_holds_its_handoff(shop):
+    shop.script({RELAY[1]: [{"gate": "gate"}]})
+    with shop.driver("develop") as driver:
+        shop.reaches(RELAY[1])
+        assert "at work" in shop.flow("quick-fix", "A typo")["error"]
+        assert shop.manage("pause")["holder"]["role"] == "architect"
+        shop.open()
+        assert json.loads(driver.communicate()[0])["state"] == "needs_user"
+    assert shop.flow("quick-fix", "A typo")["state"] == "done"
+    assert shop.manage("resume")["state"] == "done"
+    assert shop.turns() == [*RELAY[:2], 'dev *quick-fix "A typo"', *RELAY[2:]]
+
+
+def test_developing_after_a_stop_has_sm_pick_up_the_thread(shop):
+    shop.script({RELAY[1]: [{"gate": "gate"}], "sm *draft --continue": [ENDS]})
+    with shop.driver("develop"):
+        shop.reaches(RELAY[1])
+        assert shop.manage("stop")["state"] == "cancelled"
+    shop.flow("develop")
+    assert shop.turns() == [*RELAY[:2], "sm *draft --continue"]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["develop", "--max-hops", "0"], "from 1 to 5000"),
+        (["develop", "--timeout", "0"], "above 0"),
+        (["devlop"], "Did you mean 'develop'?"),
+        (["solo", " "], "the text is empty"),
+        (["solo", "x" * 20_001], "over 20,000"),
+        (["smoke-test", "../1"], "not an epic"),
+        (["resume"], "no run yet"),
+    ],
+)
+def test_bad_input_gets_one_message(shop, args, message):
+    done = shop.plain("project", args[0], shop.project, *args[1:])
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr
