@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
-from baton.cli.view import show
-from baton.cli.wiring import engine_for, playbook_for
+import contextlib
+import io
+import math
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from baton.cli import trigger, wakeups
+from baton.cli.view import OUTPUT_BYTES, Turn, next_step, show
+from baton.cli.wiring import engine_for, in_exec, sessions_of
+from baton.core.model import OPEN_STATES
 from baton.core.run import Run
+from baton.openclaw.host import Call
 
-WAIT_SECONDS = 110.0  # OpenClaw moves an `exec` call to the background at 120 s
+if TYPE_CHECKING:
+    from baton.core.engine import Engine
+
+WAIT_SECONDS = 108.0  # with start-up, under 110 s; OpenClaw moves an `exec` call to the background at 120 s
+DRIVER_GRACE = 30.0  # for a driver that was asked for to show up; it doubles each time one does not
+OWN_GRACE = 3.0  # the model may be writing its own result in the same message as this `wait`
+
+_SEND = "Next: make these calls in one message, exactly as printed."
+_REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--refused TASK`."
 
 
-def attend(run: Run, as_json: bool, timeout: float = 0.0) -> int:
+def attend(run: Run, as_json: bool, timeout: float = 0.0, woken: str = "") -> int:
     """Advance the run until its reader has something to do or the time is up, and print it."""
-    engine = engine_for(run, hand_out=True)
-    known = run.questions()
-    engine.drive(lambda: engine.is_stuck() or not set(run.questions()) <= set(known), timeout)
-    return show(run, engine.playbook, as_json)
+    talk = _Conversation(engine_for(run, hand_out=True), as_json, woken)
+    talk.sessions.polling, talk.sessions.patience = timeout >= 1, min(max(timeout, 3.0), 8.0)
+    talk.engine.drive(talk.has_news, timeout)
+    return talk.speak(waited=timeout > 0)
 
 
 def carry_out(run: Run, as_json: bool) -> int:
@@ -22,9 +40,129 @@ def carry_out(run: Run, as_json: bool) -> int:
     engine = engine_for(run)
     with run.driving():
         engine.drive(engine.is_stuck)
-    return show(run, engine.playbook, as_json)
+    return _Conversation(engine, as_json).speak(waited=False)
 
 
 def hand_over(run: Run, as_json: bool) -> int:
     """A detached driver has the run. Print it, with what its reader must do to hear how it ends."""
-    return show(run, playbook_for(run), as_json)
+    with run.lock():
+        run.put("handed_over", True)
+        run.put("driver_asked", [0, run.now()])  # it may not have taken its lock yet
+    return _Conversation(engine_for(run), as_json).speak(waited=True)
+
+
+def close(engine: Engine, as_json: bool, warnings: Sequence[str]) -> None:
+    """Print a run that has just been cancelled."""
+    _Conversation(engine, as_json).speak(waited=False, notes=warnings)
+
+
+class _Conversation:
+    def __init__(self, engine: Engine, as_json: bool, woken: str = "") -> None:
+        self.engine, self.run, self.as_json, self.woken = engine, engine.run, as_json, woken
+        self.sessions = sessions_of(engine)
+        self.host = self.sessions.host
+        self.began = time.monotonic()
+        self._revision, self._news, self._vias = -1, False, set[str]()
+        if as_json:
+            self.sessions.room = math.inf  # a program reads it
+
+    def has_news(self) -> bool:
+        """Whether the reader has something to do. Called several times a second."""
+        self._take_stock()
+        if self._news or self.sessions.has_calls or self._wants_driver():
+            return True
+        return time.monotonic() - self.began > OWN_GRACE and bool(self.sessions.own_jobs(self.run))
+
+    def _take_stock(self) -> None:
+        run = self.run
+        if run.ledger.revision != self._revision:
+            self._revision = run.ledger.revision
+            self._news = self.engine.is_stuck() or bool(trigger.unshown_questions(run))
+            self._vias = {run.spec(task)["via"] for task in run.tasks.values() if task.state in OPEN_STATES}
+
+    def _wants_driver(self) -> bool:
+        """Command workers must not hang from a short `exec` call, and a lost driver must be replaced."""
+        run = self.run
+        if not in_exec() or not ("command" in self._vias or run.get("handed_over")) or self.engine.is_held():
+            return False
+        count, asked = run.get("driver_asked") or (0, 0.0)
+        return run.now() - asked > DRIVER_GRACE * 2 ** max(0, count - 1) and not run.has_driver()
+
+    def speak(self, waited: bool, notes: Sequence[str] = ()) -> int:
+        """Print the run with what to do next, and record what the reader has now been told."""
+        run = self.run
+        with run.change():
+            self._take_stock()
+            notes = [*notes, *self.sessions.notes()]
+            calls, lines, after = self._finish() if run.get("ended") else self._go_on(waited)
+            if run.get("shown", []) != trigger.question_marks(run):
+                run.put("shown", trigger.question_marks(run))
+        if self.sessions.has_calls:
+            calls = [*self.sessions.calls(self._room([*notes, *lines], calls, after)), *calls]
+        return self._show([*notes, *lines], calls, after)
+
+    def _show(self, lines: list[str], calls: list[Call], after: list[str]) -> int:
+        spelt = [] if self.as_json else [self.host.spell(call) for call in calls]
+        results = False if self.sessions.has_calls else None
+        return show(self.run, self.engine.playbook, self.as_json, Turn(calls, lines + spelt + after), results)
+
+    def _room(self, lines: list[str], calls: list[Call], after: list[str]) -> float:
+        """The bytes that the rest of the output leaves for the sends."""
+        if self.as_json:
+            return math.inf
+        with contextlib.redirect_stdout(io.StringIO()) as rest:
+            self._show(lines, calls, after)
+        return OUTPUT_BYTES - len(rest.getvalue().encode())
+
+    def _finish(self) -> tuple[list[Call], list[str], list[str]]:
+        run = self.run
+        run.put("told", run.get("ended_at"))
+        deliver = [next_step(run)]
+        if self.woken:  # this turn has not read SKILL.md
+            deliver.append(f"Your final text goes to the user. End it with the line MEDIA:{run.report_path}")
+        had_job = run.get("wake_job") or self.woken == "kept"
+        for key in ("wake_job", "handed_over", "driver_asked", "timed"):
+            if run.get(key):
+                run.put(key, None)  # a retry starts afresh
+        if not had_job or self.woken == "removed":
+            return [], deliver, []
+        where = "in [cron:JOB_ID ...] above" if self.woken else 'in what `add` or {"action":"list"} returned'
+        first = f"First remove the job {wakeups.job_name(run)}, if it was added. JOB_ID is {where}."
+        return [wakeups.remove_call(self.host)], [first], deliver
+
+    def _go_on(self, waited: bool) -> tuple[list[Call], list[str], list[str]]:
+        """The calls besides the sends, the lines before all calls, and the lines after them."""
+        run = self.run
+        if not (in_exec() or "session" in self._vias or run.get("sender")):
+            return [], [next_step(run)], []  # a person at a terminal
+        stuck = self.engine.is_stuck()
+        if stuck and not self.sessions.has_calls:
+            return [], [next_step(run)], []
+        trigger.note_held(self.engine)
+        own = [
+            f"{job.task.id} is your own task, so it is not sent. Do it before you wait: read "
+            f"{job.folder / 'brief.md'} and write the result to {job.result_path}"
+            for job in self.sessions.own_jobs(run)
+        ]
+        calls = self._driver_calls()
+        busy = bool(own or calls or self.sessions.has_calls)
+        asks = bool(trigger.unshown_questions(run))
+        after = [_REFUSED] if self.sessions.has_calls else []
+        if self.sessions.has_calls and run.get("timed"):
+            run.put("timed", [0, run.get("timed")[1]])
+        lost_job = self.woken == "removed" and wakeups.has_triggers(self.host)
+        if not asks and (busy or not waited or lost_job):
+            return [*calls, wakeups.wait_call(run, self.woken)], [*own, _SEND], after
+        job, advice, ending = wakeups.arrange(run, self.host, self.woken)
+        if asks:
+            ending = next_step(run).replace("Next:", "Then:", 1)
+        head = _SEND if calls or job or self.sessions.has_calls else "Next: make no call."
+        return [*calls, *job], [*own, head], [*after, advice, ending]
+
+    def _driver_calls(self) -> list[Call]:
+        run = self.run
+        if not self._wants_driver():
+            return []
+        count, _ = run.get("driver_asked") or (0, 0.0)
+        run.put("driver_asked", [min(count + 1, 8), run.now()])
+        return [wakeups.drive_call(run, self.host)]

@@ -9,7 +9,9 @@ from pathlib import Path
 from baton.cli import conversation
 from baton.cli.console import GOOD, NOT_YET, Parser, amount
 from baton.cli.options import add_run, add_start_options, start_settings
-from baton.cli.view import Turn, next_step, show
+from baton.cli.trigger import forget_settled_questions
+from baton.cli.view import show
+from baton.cli.wakeups import WOKEN
 from baton.cli.wiring import Wiring, engine_for
 from baton.core import actions
 from baton.core.folders import create_run, find_run, is_run, outputs
@@ -68,20 +70,24 @@ def wait(parser: Parser, argv: list[str]) -> int:
     parser.add_argument("--timeout", type=amount, default=limit, metavar="S", help=f"default: {limit:.0f}")
     parser.add_argument("--refused", action="append", default=[], metavar="TASK", help="its send was refused")
     parser.add_argument("--reason", default="OpenClaw refused the send.", help="what the refusal said")
+    parser.add_argument("--woken", choices=WOKEN, default="", help="in a woken turn: what became of its job")
     args = parser.parse_args(argv)
     run = find_run(args.run, args.out)
     for task_id in args.refused:
         actions.refused(engine_for(run), task_id, args.reason)
-    return conversation.attend(run, args.json, 0.0 if args.refused else args.timeout)
+    return conversation.attend(run, args.json, 0.0 if args.refused else args.timeout, args.woken)
 
 
 def drive(parser: Parser, argv: list[str]) -> int:
     add_run(parser)
+    parser.add_argument(
+        "--quiet", action="store_true", help="print nothing and exit 0, so as to wake no agent"
+    )
     args = parser.parse_args(argv)
     engine = engine_for(find_run(args.run, args.out))
     with engine.run.driving():
-        engine.drive()
-    return show(engine.run, engine.playbook, args.json)
+        engine.drive(lambda: forget_settled_questions(engine.run))
+    return GOOD if args.quiet else show(engine.run, engine.playbook, args.json)
 
 
 def retry(parser: Parser, argv: list[str]) -> int:
@@ -102,7 +108,7 @@ def cancel(parser: Parser, argv: list[str]) -> int:
     engine = engine_for(find_run(args.run, args.out))
     unstopped = [engine.run.tasks[name] for name in actions.cancel(engine)]
     warnings = [f"{task.id}: {say(engine.run.lang, 'unstopped', agent=task.agent)}" for task in unstopped]
-    show(engine.run, engine.playbook, args.json, Turn(lines=[*warnings, next_step(engine.run)]))
+    conversation.close(engine, args.json, warnings)
     return NOT_YET if unstopped else GOOD
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from baton.core.playbook import Playbook
 from baton.core.run import Run
@@ -12,6 +13,12 @@ from baton.core.run import Run
 if TYPE_CHECKING:
     from baton.core.engine import Engine
     from baton.core.transport import Transport
+    from baton.transports.session import SessionTransport
+
+
+def in_exec() -> bool:
+    """Whether an OpenClaw agent is running this command."""
+    return os.environ.get("OPENCLAW_SHELL") == "exec"
 
 
 class Wiring:
@@ -31,7 +38,8 @@ class Wiring:
         if via == "command":
             from baton.transports.command import CommandTransport
 
-            return CommandTransport(self.settings)
+            # OpenClaw stops what an `exec` call leaves behind, so there only a driver starts workers.
+            return CommandTransport(self.settings, may_send=not (self.hand_out and in_exec()))
         if via == "pane":
             from baton.transports.pane import PaneTransport
 
@@ -48,6 +56,10 @@ def playbook_for(run: Run) -> Playbook:
         return Playbook(run)
     built: Playbook = import_module(f"baton.cli.{name}").playbook(run)
     return built
+
+
+def sessions_of(engine: Engine) -> SessionTransport:
+    return cast("SessionTransport", engine.transports("session"))
 
 
 def engine_for(run: Run, hand_out: bool = False) -> Engine:

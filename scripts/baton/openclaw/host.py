@@ -1,0 +1,75 @@
+"""What the OpenClaw that runs the model can do, and the form in which it takes a tool call."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from baton.errors import BatonError
+from baton.openclaw.config import dig
+from baton.openclaw.release import Release, find_release
+from baton.openclaw.setup import Setup, load_setup
+
+Call = dict[str, Any]  # {"tool": ..., "args": ...}
+
+# Tool Search by default, triggers, a silent REPLY_SKIP and a visible queue are all known on this
+# release. Earlier ones get the older protocol, which works everywhere.
+CURRENT = "2026.9.6"
+
+
+class Host:
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._config, self._version = settings.get("config"), settings.get("openclaw_version")
+
+    @cached_property
+    def _loaded(self) -> Setup | BatonError:
+        try:
+            return load_setup(self._config, self._version)
+        except BatonError as error:
+            return error
+
+    @property
+    def setup(self) -> Setup:
+        """Raises BatonError if the config cannot be read."""
+        if isinstance(self._loaded, BatonError):
+            raise self._loaded
+        return self._loaded
+
+    def setting(self, *keys: str) -> Any:
+        """A config value. None without a config, so that a run goes on if the file has moved."""
+        return None if isinstance(self._loaded, BatonError) else self._loaded.config.get(*keys)
+
+    @cached_property
+    def release(self) -> Release:
+        return find_release(self._version) if isinstance(self._loaded, BatonError) else self._loaded.release
+
+    @cached_property
+    def is_current(self) -> bool:
+        return self.release.since(CURRENT)
+
+    def spell(self, call: Call) -> str:
+        """One line: the tool that the model can see, then its arguments."""
+        tool, args = call["tool"], call["args"]
+        mode = self._search_mode() if tool != "exec" else ""
+        if mode == "code":
+            tool, args = (
+                "tool_search_code",
+                {"code": f"return await openclaw.tools.call({_json(tool, args)});"},
+            )
+        elif mode:
+            tool, args = "tool_call", {"id": tool, "args": args}
+        return f"{tool} {_json(args)}"
+
+    def _search_mode(self) -> str:
+        given = self.setting("tools", "toolSearch")
+        if given is None:
+            return "tools" if self.is_current else ""
+        if not given or dig(given, "enabled") is False:
+            return ""
+        return str(dig(given, "mode") or "code")
+
+
+def _json(*values: object) -> str:
+    return ",".join(json.dumps(value, ensure_ascii=False, separators=(",", ":")) for value in values)

@@ -1,0 +1,156 @@
+"""A real OpenClaw gateway on loopback, with the skill installed and only the model scripted.
+
+    with real_gateway(folder, ["pm"]) as gateway:
+        gateway.model.scripts["pm"] = worker(lambda brief: "The PRD.\\n[DONE]")
+        lead = Lead(gateway, plan)            # main_agent.py
+        reply = lead.ask("让 pm 写 PRD")
+
+One gateway takes up to 2 GB, so a lock in the tools folder lets one run at a time.
+"""
+
+import contextlib
+import http.client
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+
+from baton import locks
+from baton.openclaw.history import parse_history
+from rigs.gateway_model import Model
+from rigs.tools import BINS, REPO, TOOLS, clean_env, program, until
+
+TOKEN = "made-up-gateway-token"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _config(home, port, model_url, agents, tools):
+    models = [{"id": name, "name": name, "contextWindow": 1_000_000, "maxTokens": 16_000} for name in agents]
+    provider = {"baseUrl": model_url, "apiKey": "made-up", "api": "openai-completions", "models": models}
+    defaults = {
+        "model": {"primary": "mock/main"},
+        "heartbeat": {"every": "0m"},
+        "skipBootstrap": True,
+        "systemAgent": {"agentId": "main"},
+    }
+    entries = {name: {"model": f"mock/{name}", **settings} for name, settings in agents.items()}
+    entries["main"]["workspace"] = str(home / ".openclaw/workspace")
+    auth = {"mode": "token", "token": TOKEN}
+    doors = {"controlUi": {"enabled": False}, "http": {"endpoints": {"chatCompletions": {"enabled": True}}}}
+    # OpenClaw puts the system's folders first in an `exec` call's PATH, where other copies may be.
+    ours = [*map(str, BINS), os.path.dirname(sys.executable)]
+    return {
+        "gateway": {"mode": "local", "port": port, "auth": auth, **doors},
+        "update": {"checkOnStart": False},
+        "discovery": {"mdns": {"mode": "off"}},
+        "logging": {"file": str(home / "openclaw.log")},
+        "browser": {"enabled": False},
+        "plugins": {"entries": {"memory-core": {"config": {"dreaming": {"enabled": False}}}}},
+        "models": {"mode": "replace", "providers": {"mock": provider}, "catalogRefresh": {"enabled": False}},
+        "agents": {"defaults": defaults, "ownership": "explicit", "entries": entries},
+        "tools": {"exec": {"pathPrepend": ours}, **tools},
+        "skills": {"workshop": {"autonomous": {"mode": "off"}}},
+    }
+
+
+class Gateway:
+    def __init__(self, home, model, agents, tools):
+        self.home, self.model, self.port = home, model, free_port()
+        self.env = clean_env(home, OPENCLAW_DISABLE_BONJOUR="1", OPENCLAW_NO_AUTO_UPDATE="1")
+        # As an installed service, the usual way to run, it stops what each `exec` call leaves behind.
+        self.env.update(TMPDIR=str(home), OPENCLAW_SERVICE_MARKER="openclaw")
+        self.config = home / ".openclaw/openclaw.json"
+        self.workspace = home / ".openclaw/workspace"
+        self.skill = home / ".openclaw/skills/baton-orchestrator"
+        self.process = None
+        self.install()
+        self.config.write_text(json.dumps(_config(home, self.port, model.url, agents, tools)))
+
+    def install(self):
+        for name in ("scripts", "templates", "references"):
+            unwanted = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(REPO / name, self.skill / name, ignore=unwanted, dirs_exist_ok=True)
+        shutil.copy(REPO / "SKILL.md", self.skill)
+
+    def start(self):
+        with open(self.home / "gateway.log", "ab") as log:
+            self.process = subprocess.Popen(
+                [program("openclaw"), "gateway", "run"],
+                env=self.env,
+                cwd=self.home,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        until(self._is_ready, 400, "the gateway to start")
+
+    def _is_ready(self):
+        assert self.process.poll() is None, (self.home / "gateway.log").read_text()[-3000:]
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
+            try:
+                connection.request("GET", "/readyz")
+                return connection.getresponse().status == 200
+            except OSError:
+                return False
+
+    def stop(self, how=signal.SIGTERM):
+        for number in (how, signal.SIGKILL):
+            with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(self.process.pid, number)
+                self.process.wait(15)
+
+    def call(self, method, **params):
+        """A gateway method, called as the operator."""
+        argv = [program("openclaw"), "gateway", "call", method, "--json", "--timeout", "90000"]
+        done = subprocess.run(
+            [*argv, "--params", json.dumps(params)], env=self.env, capture_output=True, encoding="utf-8"
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    def chat(self, session, message):
+        """Start a turn as the owner, who alone may schedule jobs. It returns at once."""
+        body = json.dumps({"model": "openclaw/main", "messages": [{"role": "user", "content": message}]})
+        headers = {"Authorization": f"Bearer {TOKEN}", "x-openclaw-session-key": session}
+        link = http.client.HTTPConnection("127.0.0.1", self.port)
+        link.request("POST", "/v1/chat/completions", body, {"Content-Type": "application/json", **headers})
+        threading.Thread(target=_stay_connected, args=[link], daemon=True).start()
+
+    def said(self, session):
+        """The texts of the agent's messages in a conversation."""
+        messages = self.call("chat.history", sessionKey=session, limit=200, maxChars=100_000)["messages"]
+        return [one.text for one in parse_history({"messages": messages}, 200).messages if not one.incoming]
+
+    def jobs(self):
+        """Baton's scheduled jobs, enabled or not."""
+        jobs = self.call("cron.list", includeDisabled=True)["jobs"]
+        return [job for job in jobs if job["name"].startswith("baton")]
+
+
+def _stay_connected(link):
+    with contextlib.closing(link), contextlib.suppress(OSError):
+        link.getresponse().read()
+
+
+@contextlib.contextmanager
+def real_gateway(folder, agents=(), tools=None):
+    """`agents` are those besides main: ids, or a map from id to settings. `tools` is the config's block."""
+    agents = agents if isinstance(agents, dict) else {name: {} for name in agents}
+    with contextlib.ExitStack() as stack:
+        stack.callback(locks.release, locks.acquire(TOOLS / "gateway.lock"))
+        model = stack.enter_context(Model())
+        stack.callback(model.shutdown)
+        gateway = Gateway(folder / "home", model, {"main": {}, **agents}, tools or {})
+        stack.callback(gateway.stop)
+        gateway.start()
+        yield gateway

@@ -1,0 +1,123 @@
+"""A scripted model for a real OpenClaw gateway. Each agent's model has the agent's own name.
+
+A script takes a `Request` and answers with text, a list of `Call`s or an `HttpError`. Each request
+has its own thread, so a script makes its agent slow by blocking, best on a `threading.Event`.
+"""
+
+import json
+import re
+import threading
+import time
+import traceback
+import uuid
+from http.server import ThreadingHTTPServer
+from typing import NamedTuple
+
+from rigs.cli_model import Handler, HttpError
+
+_CONTEXT = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
+
+
+class Call(NamedTuple):
+    tool: str
+    args: dict
+
+
+def _text(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+class Request:
+    def __init__(self, data):
+        self.size, self.at, self.body = len(data), time.time(), json.loads(data)
+        self.agent = self.body["model"]
+        said = [one for one in self.body["messages"] if not _text(one).startswith(_CONTEXT)]
+        start = max(at for at, one in enumerate(said) if one["role"] == "user")
+        self.system = _text(said[0])
+        self.prompt = _text(said[start])  # the message that started this turn
+        self.rounds = []  # this turn's tool results, one list for each message of calls
+        for message in said[start + 1 :]:
+            if message["role"] == "assistant":
+                self.rounds.append([])
+            elif message["role"] == "tool":
+                self.rounds[-1].append(_text(message))
+        keys = re.findall(r"Runtime: .*?session=(\S+)", "\n".join(map(_text, self.body["messages"])))
+        self.session = keys[-1] if keys else ""
+        self.answer = None
+
+
+class _Handler(Handler):
+    def do_POST(self):
+        request = Request(self.rfile.read(int(self.headers["Content-Length"])))
+        answer = self.server.consult(request)
+        if isinstance(answer, HttpError):
+            error = {"error": {"message": answer.message, "type": "invalid_request_error"}}
+            return self.reply(answer.status, "application/json", json.dumps(error))
+        if isinstance(answer, str):
+            delta, reason = {"content": answer}, "stop"
+        else:
+            delta, reason = {"tool_calls": [_wire(*pair) for pair in enumerate(answer)]}, "tool_calls"
+        choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}]
+        head = {"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "model": request.agent}
+        chunks = [json.dumps({**head, "choices": [{"index": 0, **choice}]}) for choice in choices]
+        return self.reply(
+            200, "text/event-stream", "".join(f"data: {one}\n\n" for one in [*chunks, "[DONE]"])
+        )
+
+
+def _wire(index, call):
+    function = {"name": call.tool, "arguments": json.dumps(call.args, ensure_ascii=False)}
+    return {"index": index, "id": f"call{uuid.uuid4().hex[:12]}", "type": "function", "function": function}
+
+
+class Model(ThreadingHTTPServer):
+    block_on_close = False
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.scripts = {}  # by agent; "subagent" answers for every spawned session
+        self.requests = []
+        self.errors = []  # tracebacks of scripts that raised
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def consult(self, request):
+        if ":subagent:" in request.session:
+            request.agent = "subagent"
+        self.requests.append(request)
+        try:
+            request.answer = self.scripts[request.agent](request)
+        except Exception:
+            self.errors.append(traceback.format_exc())
+            request.answer = HttpError(400, "The script failed")
+        return request.answer
+
+    def heard(self, agent):
+        return [request for request in self.requests if request.agent == agent]
+
+    def briefs(self, agent):
+        """The briefs that started a turn of this agent, in order."""
+        return [one.prompt for one in self.heard(agent) if not one.rounds and "[baton:" in one.prompt]
+
+
+def worker(result):
+    """A script that does what a brief asks. `result(brief)` gives the file's text, and may block."""
+
+    def answer(request):
+        brief, done = request.prompt, len(request.rounds)
+        if "[baton:" not in brief:
+            return "ANNOUNCE_SKIP" if "announce step" in brief else "REPLY_SKIP"
+        if pointer := re.search(r"[:：] ?(/.*/brief\.md)", brief):
+            if not done:
+                return [Call("read", {"path": pointer[1]})]
+            brief, done = request.rounds[0][0], done - 1
+        if done:
+            return "REPLY_SKIP" if "REPLY_SKIP" in brief else "Written."
+        return [Call("write", {"path": result_path(brief), "content": result(brief)})]
+
+    return answer
+
+
+def result_path(brief):
+    return re.findall(r"[:：] ?(/.*/results/.*\.md)", brief)[-1]
