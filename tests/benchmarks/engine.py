@@ -28,7 +28,8 @@ def chain(desk, count, script):
 
 def handover():
     # The work is long enough for the driver to reach its slowest polling, and ends at any point of it.
-    script = 'date +%s.%N >>times; sleep 1.$(($$ * 37 % 90 + 10)); date +%s.%N >>times; echo [DONE] >"$BATON_RESULT"'
+    stamp = "date +%s.%N >>times"
+    script = f'{stamp}; sleep 1.$(($$ * 37 % 90 + 10)); {stamp}; echo [DONE] >"$BATON_RESULT"'
     with fresh_desk() as desk:
         assert desk.json("run", chain(desk, 41, script))["state"] == "done"
         times = list(map(float, (desk.folder / "times").read_text().split()))

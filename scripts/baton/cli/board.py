@@ -8,8 +8,8 @@ import time
 
 from baton.cli.wiring import engine_for
 from baton.core.model import Task
+from baton.core.progress import headline
 from baton.core.run import Run
-from baton.core.summary import headline
 from baton.core.text import duration, fit, one_line, width
 from baton.core.words import say
 

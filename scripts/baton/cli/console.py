@@ -8,6 +8,7 @@ import json
 import math
 import sqlite3
 import sys
+from functools import partial
 from typing import Any, Callable, NoReturn
 
 from baton.errors import BatonError
@@ -17,6 +18,10 @@ GOOD, NOT_YET, FAILURE = 0, 1, 2
 
 class Parser(argparse.ArgumentParser):
     """Reports a bad argument as any other bad input is reported."""
+
+    def __init__(self, **options: Any) -> None:
+        # A fixed width spares every command argparse's import of shutil.
+        super().__init__(**{"formatter_class": partial(argparse.HelpFormatter, width=100), **options})
 
     def error(self, message: str) -> NoReturn:
         raise BatonError(f"{message}. See `{self.prog} --help`.")

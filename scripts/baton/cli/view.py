@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json
 from baton.core.playbook import Playbook
+from baton.core.progress import headline
 from baton.core.run import Run
-from baton.core.summary import headline, summary
 from baton.core.text import clip, one_line, printable
 from baton.core.words import say
 from baton.files import SCRIPTS
@@ -93,7 +93,7 @@ def show(
         if results is None:
             results = run.state != "running" and "consent" not in run.get("questions", ())
         room = max(2000, OUTPUT_BYTES - len(head.encode()) - len(foot.encode()))
-        print(head, summary(run, room) if results else _task_lines(run), foot, sep="\n")
+        print(head, _results(run, room) if results else _task_lines(run), foot, sep="\n")
     return {"done": GOOD, "failed": FAILURE}.get(run.state, NOT_YET)
 
 
@@ -108,6 +108,12 @@ def _sections(run: Run, playbook: Playbook) -> Iterator[str]:
 
 def _indented(lines: Sequence[str], limit: int) -> str:
     return clip("\n".join("  " + printable(line).replace("\n", "\n    ") for line in lines), limit)
+
+
+def _results(run: Run, room: int) -> str:
+    from baton.core.summary import summary  # check_status.py starts faster without it
+
+    return summary(run, room)
 
 
 def _task_lines(run: Run) -> str:

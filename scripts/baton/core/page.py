@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from baton.core.model import Attempt, Task
+from baton.core.progress import elapsed, headline
 from baton.core.run import Run
-from baton.core.summary import describe, elapsed, headline
+from baton.core.summary import describe
 from baton.core.templates import TEMPLATES
 from baton.core.text import duration, one_line, printable
 from baton.core.words import say

@@ -8,8 +8,9 @@ from baton.core import page
 from baton.core.model import Task
 from baton.core.page import Entry
 from baton.core.playbook import Playbook
+from baton.core.progress import headline
 from baton.core.run import Run
-from baton.core.summary import describe, headline, result_text
+from baton.core.summary import describe, result_text
 from baton.core.text import clip, code, fenced, inline, one_line
 from baton.core.words import say
 from baton.files import write_text

@@ -15,13 +15,14 @@ def ready(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], now: floa
     for attempt in open_attempts:
         busy_agents.add(attempt.agent)
         unreleased.add(attempt.task)
+    delivered = {name for name, task in tasks.items() if task.state == "done"} - unreleased
     for task in tasks.values():
         if (
             task.state == "waiting"
+            and delivered.issuperset(task.after)
             and task.agent not in busy_agents
             and task.id not in unreleased
             and task.not_before <= now
-            and all(tasks[needed].state == "done" and needed not in unreleased for needed in task.after)
         ):
             yield task
 

@@ -1,4 +1,4 @@
-"""What is said of a run in few words: its headline, and each agent's result cut down for the chat."""
+"""Each agent's result and attempts, cut down for the chat."""
 
 from __future__ import annotations
 
@@ -13,16 +13,6 @@ from baton.core.words import say
 
 SUMMARY_BYTES = 5_500
 SUMMARY_TASKS = 16
-
-
-def elapsed(run: Run) -> float:
-    return float((run.get("ended_at") if run.get("ended") else run.now()) - run.get("created"))
-
-
-def headline(run: Run) -> str:
-    done = sum(task.state == "done" for task in run.tasks.values())
-    progress = say(run.lang, "progress", done=done, total=len(run.tasks))
-    return f"{say(run.lang, run.state)} · {progress} · {duration(elapsed(run))}"
 
 
 def result_text(run: Run, task: Task) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +15,8 @@ from baton.core.text import one_line
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen
 from baton.errors import BatonError
 
-if TYPE_CHECKING:  # the keeper and subprocess are imported where needed: a look at the status needs neither
+# What only sending and stopping need is imported there, so that check_status.py starts fast.
+if TYPE_CHECKING:
     from subprocess import Popen
 
 GRACE = 2.0  # seconds between asking a worker to stop and killing it
@@ -112,6 +112,8 @@ class CommandTransport:
         return self._cwd / os.path.expanduser(str(spec.get("cwd", "")))
 
     def _program(self, spec: Spec) -> str | None:
+        import shutil
+
         name: str = os.path.expanduser(spec["argv"][0])
         if os.path.dirname(name):
             name = os.path.join(self._folder(spec), name)
