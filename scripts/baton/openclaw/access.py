@@ -55,6 +55,10 @@ def is_admitted(setup: Setup, agent: str) -> bool:
     return not setup.allow or any(glob_match(e.lower() if "*" in e else e, agent) for e in entries)
 
 
+def is_subagent(session: str | None) -> bool:
+    return ":subagent:" in (session or "").lower()
+
+
 def is_clamped(setup: Setup, agent: str, session: str | None) -> bool:
     return is_sandboxed(setup, agent, session) and setup.config.get(*UNCLAMP) != "all"
 
@@ -85,11 +89,15 @@ def _unknown(setup: Setup, agent: str) -> Verdict:
     detail = f"{agent[:80]!r} is not in the roster. Correct the name, or add it with {ADD_AGENT}."
     if setup.release.keyed_roster or _switch_refusal(setup) or not is_admitted(setup, agent):
         return Verdict("unknown_agent", detail)
-    return Verdict("phantom_target", f"{detail} {setup.release} may accept the send and run a blank agent.")
+    return Verdict("phantom_target", f"{detail} {phantom_warning(setup)}")
+
+
+def phantom_warning(setup: Setup) -> str:
+    return f"OpenClaw {setup.release} may accept such a send and run a blank agent."
 
 
 def _sender_refusal(setup: Setup, sender: str, session: str | None) -> Verdict | None:
-    if session and ":subagent:" in session.lower():
+    if is_subagent(session):
         return Verdict("no_tool", f"sub-agents never get {SEND}. Send from {sender}'s own session.")
     if block := find_block(setup, sender, SEND, session):
         fix = {"profile": "Add it to alsoAllow", "allow": "Add it there", "deny": "Stop denying it there"}

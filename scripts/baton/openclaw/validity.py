@@ -87,9 +87,10 @@ def _stray_key(key: str, shape: dict[str, Any], path: str) -> str | None:
     """The fix for a key that is surely wrong. Any other key may belong to the wider schema."""
     if key == "agentToAgent" and path != "session":
         return "Move it to the top-level `tools`."
-    near = difflib.get_close_matches(key[:80].lower(), shape, n=1, cutoff=0.8)
+    known = {name.lower(): name for name in shape}
+    near = difflib.get_close_matches(key[:80].lower(), known, n=1, cutoff=0.8)
     if near:
-        return f"Did you mean {near[0]!r}?"
+        return f"Did you mean {known[near[0]]!r}?"
     if shape in _SWITCHES.values():
         return f"Only {' and '.join(shape)} can stand there."
     return None
