@@ -1,4 +1,4 @@
-"""A HOME and an environment in which the three coding CLIs reach their prompt and talk to a scripted model."""
+"""A HOME and an environment in which the coding CLIs reach their prompt and talk to a scripted model."""
 
 import json
 from pathlib import Path

@@ -113,7 +113,8 @@ def test_a_permission_prompt_needs_the_user_and_costs_no_attempt(rig):
     )
     assert "touch allowed.txt" in str(run)
     assert not (rig.project / "allowed.txt").exists()
-    rig.tmux("send-keys", "-t", pane, "Enter")
+    # Claude Code ignores keys in a dialog's first moments.
+    until(lambda: rig.tmux("send-keys", "-t", pane, "Enter") or (rig.project / "allowed.txt").exists())
     assert attempts(wait_for(rig, run, "done")) == {"a": ("done", 1)}
 
 

@@ -141,6 +141,9 @@ def _send(
                 )
             if not result.sent:
                 return result
-        return send.deliver(
+        result = send.deliver(
             terminal, sending, max(stop - time.monotonic(), 1 if activate or interrupt else 0)
         )
+        if not result.sent:
+            send.withdraw(terminal, sending)
+        return result

@@ -63,7 +63,7 @@ def _judge_idle(screen: Screen, reply: str, source: str, ended_by: str) -> Verdi
 
 
 def judge_pane(terminal: Terminal, expect: str = "", wait: float = 0.0) -> Verdict:
-    """Wait up to `wait` seconds for the turn to end. `expect` is a glob for a file that the turn should write."""
+    """Wait up to `wait` seconds for the turn to end. `expect` is a glob for a file that it should write."""
     began = time.time()
     for _ in pauses(wait + CATCH_UP):
         verdict, settled = _judge_now(terminal, expect, began)
@@ -85,7 +85,7 @@ def _judge_now(terminal: Terminal, expect: str, began: float) -> tuple[Verdict, 
     cli = terminal.profile
     keeps_record = bool(terminal.process and (screen.reply or screen.ending == "duration"))
     # The screen may be a turn ahead of the transcript, whose last reply is then an old one.
-    current = turn and turn.started >= terminal.note.at - 1 if terminal.note.head else turn
+    current = turn and turn.started >= terminal.note.at - 1 if not terminal.note.slash else turn
     if turn and current and (turn.ending or (cli and not cli.ends_turns and turn.reply)):
         verdict, settled = _judge_idle(screen, turn.reply, "transcript", "transcript"), True
     else:

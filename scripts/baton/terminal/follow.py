@@ -67,16 +67,18 @@ class Follower:
         self._due = now + min(
             max(0.02, (now - self._stirred) * (0.2 if self._expecting() else 3)), LONGEST_TRUST
         )
-        if self._last.state == BUSY and not self._expecting():
-            self._due = max(self._due, now + (LONGEST_TRUST if self.transcript else 0))
         return self._last
 
     def _expecting(self) -> bool:
-        """Whether the files say that the turn is over, or cannot say."""
-        turn, cli = self._turn(), self.terminal.profile
-        if self._idle_since or not turn:
-            return time.monotonic() - self._stirred < 5
-        return bool(turn.ending or (turn.reply and cli and not cli.ends_turns))
+        """Whether the screen may be about to show the end: the files say so, or cannot say."""
+        turn = self._turn()
+        return time.monotonic() - self._stirred < 5 and bool(
+            self._idle_since or not turn or self._has_ended(turn)
+        )
+
+    def _has_ended(self, turn: Turn) -> bool:
+        cli = self.terminal.profile
+        return turn.ending in ("end", "error") or bool(turn.reply and cli and not cli.ends_turns)
 
     def _cheap_signs(self) -> tuple[object, ...]:
         terminal, turn = self.terminal, self._turn()
@@ -87,7 +89,7 @@ class Follower:
             age = min(2.5, max(0.2, (time.monotonic() - self._stirred) / 4)) if not turn else 2.5
             outline = self._survey.outline(terminal.pane.id, age)
             changes = outline[:3] if turn else outline
-        return alive, changes, turn and (turn.ending, turn.reply), _changed(self._result)
+        return alive, changes, turn and (turn.ending, self._has_ended(turn)), _changed(self._result)
 
     def _turn(self) -> Turn | None:
         """The message's turn or, if a person stopped it, the one in which they carried it on."""
@@ -127,10 +129,8 @@ class Follower:
         return self._from_screen(screen, turn)
 
     def _is_over(self, turn: Turn, screen: Screen) -> bool:
-        cli = self.terminal.profile
-        ended = turn.ending in ("end", "error") or bool(turn.reply and cli and not cli.ends_turns)
         overtaken = self.transcript and self.transcript.turns()[-1] != turn
-        return ended and (screen.state in (IDLE, ERROR, EXITED) or bool(overtaken))
+        return self._has_ended(turn) and (screen.state in (IDLE, ERROR, EXITED) or bool(overtaken))
 
     def _has_result(self) -> bool:
         return bool(markers.ending(read_result(Path(self._result)).text))

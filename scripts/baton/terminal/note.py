@@ -21,10 +21,12 @@ class Note(NamedTuple):
     key: str = ""  # a digest of the sender's name for this message
     entered: bool = False
     at: float = 0.0
+    slash: bool = False
     head: str = ""  # the gist of the text's two ends
     tail: str = ""
     row: int = 0  # where the cursor was, counted from the top of the history
     loaded: str = ""  # set when the text left a role ready for its next task
+    conversation: str = ""  # a digest of how the conversation ended when Enter was pressed
     earlier: Sequence[str] = ()  # the keys of messages entered before it
 
     def write(self, pane: Pane) -> Command:

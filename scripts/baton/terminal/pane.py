@@ -26,7 +26,7 @@ from baton.terminal.screen import (
 from baton.terminal.tmux import NoPane, Pane, Tmux
 from baton.terminal.transcript import Transcript, Turn, newest
 
-TAKE_UP = 3.0  # seconds for which a message with no answer yet counts as work under way
+DRAWING = 2.0  # seconds that a CLI which says that it is asking gets to draw its question
 
 
 class Terminal:
@@ -44,6 +44,7 @@ class Terminal:
         self.text = ""  # of the last look
         self._foreground: list[Process] = []
         self._changed = min(time.time(), pane.activity + 1)
+        self._asking_since = 0.0
         self._transcripts: dict[Path, Transcript] = {}
 
     @classmethod
@@ -107,13 +108,13 @@ class Terminal:
             screen = Screen(UNKNOWN, screen.detail)
         if said:
             self.evidence = "status file"
-        if NEEDS_INPUT in (said, screen.state) or re.match(cli.waiting_title, self.pane.title):
-            question = screen.detail if screen.state == NEEDS_INPUT else ""
-            return Screen(NEEDS_INPUT, question or last_words(self.text.split("\n"), 12))
-        note = self.note
-        unanswered = note.entered and not note.loaded and not (screen.reply or screen.ending)
-        starting = unanswered and note.head and time.time() - note.at < TAKE_UP
-        if said == BUSY or re.match(cli.busy_title, self.pane.title) or (starting and screen.state != EXITED):
+        asking = said == NEEDS_INPUT or re.match(cli.waiting_title, self.pane.title)
+        self._asking_since = (self._asking_since or self._changed) if asking else 0.0
+        if screen.state == NEEDS_INPUT:
+            return screen
+        if asking and (screen.draft is None or time.time() - self._asking_since > DRAWING):
+            return Screen(NEEDS_INPUT, last_words(plain(self.text), 12))
+        if asking or said == BUSY or re.match(cli.busy_title, self.pane.title):
             return screen._replace(state=BUSY)
         if (
             screen.state == UNKNOWN

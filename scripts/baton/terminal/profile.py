@@ -58,6 +58,7 @@ class Profile:
     busy_title = waiting_title = NEVER
 
     clear = "/clear"
+    slash_guard = " "  # put before a text that starts like a slash command, it keeps that from being run
     quit_words: Sequence[str] = ()
     enter_delay = 0.0  # how long after a paste it takes Enter for a line break
     ends_turns = True  # whether its transcript records the end of a turn

@@ -25,6 +25,7 @@ class Screen(NamedTuple):
     prompt: str = ""  # the start of the last message that was sent
     reply: str = ""  # the last message of the last turn
     ending: str = ""  # duration, error, interrupted or rejected, when a line says how that turn ended
+    conversation: str = ""  # all that is above the box
 
 
 def plain(capture: str) -> list[str]:
@@ -48,7 +49,8 @@ def read_screen(capture: str, profile: Profile) -> Screen:
     above, footer = _above(lines, top, profile), "\n".join(lines[bottom + 1 :])
     start = max((index for index, line in enumerate(above) if re.match(profile.echo, line)), default=-1)
     screen = _last_turn(above[start + 1 :], len(lines[bottom]), start <= 0, profile)
-    screen = screen._replace(draft=draft, prompt=re.sub(profile.echo, "", above[start]) if start >= 0 else "")
+    prompt = re.sub(profile.echo, "", above[start]) if start >= 0 else ""
+    screen = screen._replace(draft=draft, prompt=prompt, conversation="\n".join(above))
     if _is_working(lines[:top], profile) or re.search(profile.busy_footer, footer):
         return screen._replace(state=BUSY, detail="")
     # While a reply streams in, the footer is the only sign of work, and a draft or a narrow pane hides it.
@@ -122,7 +124,7 @@ def _is_working(lines: list[str], profile: Profile) -> bool:
 
 
 def _last_turn(lines: list[str], columns: int, cut_off: bool, profile: Profile) -> Screen:
-    """`lines` follow the first line of the last message sent. With `cut_off`, its reply may start off screen."""
+    """`lines` follow the start of the last message sent. With `cut_off`, its reply may start off screen."""
     endings = {name: getattr(profile, name) for name in ("rejected", "interrupted", "error", "duration")}
     ending, detail, message, is_reply = "", [""], [""], False
     into, headless = message, cut_off
@@ -134,6 +136,8 @@ def _last_turn(lines: list[str], columns: int, cut_off: bool, profile: Profile) 
         elif re.match(profile.bullet, line):
             message = into = ["  " + line[2:]]
             is_reply, ending = True, ending if detail[0].startswith("▸") else ""
+        elif into is detail and ending == "error" and detail[-1]:  # an error may wrap to the margin
+            detail.append(line)
         elif line[:1].strip():  # a tool's frame, a notice or the end of an echo: what came before is not last
             into, headless = [], False
             is_reply = is_reply and (bool(ending) or line.startswith("ℹ"))

@@ -32,7 +32,7 @@ class Message(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    state: str  # sent, or what is in the way: busy, unknown, pending, needs_input, draft, exited, rejected, stuck
+    state: str  # one of the above, or the state of a screen that is in the way
     reason: str
 
     @property
@@ -148,7 +148,9 @@ def _as_typed(sending: Message, cli: Profile) -> str:
     text = sending.text
     if cli.reads_lines:
         return text
-    if not sending.slash and text.lstrip()[0] in "!/#&?":
+    if not sending.slash and re.match(r"\s*/[^\s/]*(?:\s|$)", text):
+        text = cli.slash_guard + text
+    elif not sending.slash and text.lstrip()[0] in "!/#&?":
         text = " " + text
     return text + " " if re.search(r"(?:\\|[@$]\S*)\Z", text[-500:]) else text
 
@@ -168,11 +170,17 @@ def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
     if refusal := _refusal(terminal, cli, sending):
         return Delivery(REJECTED, refusal)
     pane, words = terminal.pane, gist(sending.text)
-    head = "" if sending.slash else words[:40]
     note = Note(
-        digest(sending.key), cli.reads_lines, time.time(), head, words[-60:], pane.history + pane.cursor_y
+        key=digest(sending.key),
+        entered=cli.reads_lines,
+        at=time.time(),
+        slash=sending.slash,
+        head=words[:40],
+        tail=words[-60:],
+        row=pane.history + pane.cursor_y,
+        loaded=sending.loaded,
+        earlier=terminal.note.entered_keys(),
     )
-    note = note._replace(loaded=sending.loaded, earlier=terminal.note.entered_keys())
     # Loaded in a call of its own, since a sender killed while writing would leave half a text.
     buffer = f"baton-{pane.id[1:]}"
     terminal.tmux.run(["load-buffer", "-b", buffer, "-"], stdin=_as_typed(sending, cli))
@@ -195,8 +203,10 @@ def _holds(screen: Screen, cli: Profile, sending: Message) -> bool:
 
 def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
     note, name = terminal.note, terminal.pane.name
-    if screen.state in (EXITED, NEEDS_INPUT, BUSY):
-        return obstacle(terminal, screen) or Delivery(BUSY, f"{name} is busy")
+    if screen.state in (EXITED, NEEDS_INPUT, BUSY) and (blocked := obstacle(terminal, screen)):
+        taken = not screen.draft and _was_submitted(terminal, note)
+        if not taken:
+            return blocked._replace(state=PENDING) if screen.state == BUSY else blocked
     if _holds(screen, cli, sending):
         if cli.enter_delay:
             time.sleep(cli.enter_delay)
@@ -208,7 +218,7 @@ def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -
             note._replace(entered=True, at=time.time()).write(terminal.pane),
         )
         return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
-    if not screen.draft and _was_submitted(terminal, screen, note):
+    if not screen.draft and _was_submitted(terminal, note):  # a person found it in the box, and sent it
         terminal.tmux.run(note._replace(entered=True).write(terminal.pane))
         return Delivery(SENT, f"somebody else pressed Enter in {name}")
     if time.time() - note.at < PATIENCE:
@@ -218,12 +228,29 @@ def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -
     return Delivery(STUCK, f"the text was pasted into {name} and is not there, so Enter was not pressed")
 
 
-def _was_submitted(terminal: Terminal, screen: Screen, note: Note) -> bool:
-    """A person may have found the text in the box, and sent it."""
-    if not note.head or time.time() - note.at < 0.5:
+def _conversation(screen: Screen) -> str:
+    return digest(gist(screen.conversation)[-200:])
+
+
+def _was_submitted(terminal: Terminal, note: Note) -> bool:
+    """Whether the transcript has the text. It is slow to read, so the screen gets a moment first."""
+    if note.slash or time.time() - note.at < 0.2:
         return False
     turns = [turn for transcript in terminal.transcripts(note.at) for turn in transcript.turns()]
     return any(turn.started >= note.at and note.head in gist(turn.prompt[:2000]) for turn in turns)
+
+
+def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> bool:
+    """An empty box is not enough: a CLI may drop a text, or look idle for seconds while it digests one."""
+    note = terminal.note
+    if cli.reads_lines:
+        return not read_tty(terminal.pane.tty).unread
+    if _holds(screen, cli, sending) or (screen.state == UNKNOWN and screen.draft is None):
+        return False
+    if sending.slash or screen.state in (BUSY, NEEDS_INPUT) or _conversation(screen) != note.conversation:
+        return True
+    # A quick turn may leave the screen just as the one before did.
+    return _was_submitted(terminal, note) or (not terminal.process and time.time() - note.at > 5)
 
 
 def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
@@ -232,11 +259,7 @@ def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message)
         if _holds(screen, cli, sending):
             erase(terminal)
         return Delivery(REJECTED, f"{cli.name} refused the command: {screen.detail}")
-    if cli.reads_lines:
-        left = read_tty(terminal.pane.tty).unread > 0
-    else:
-        left = _holds(screen, cli, sending) or (screen.state == UNKNOWN and screen.draft is None)
-    if not left:
+    if _is_taken(terminal, cli, screen, sending):
         return Delivery(SENT, f"{cli.name} in {name} took the message")
     if waited < PATIENCE:
         return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
@@ -257,7 +280,7 @@ def erase(terminal: Terminal) -> None:
     for _ in pauses(10):
         if not terminal.look().draft:
             return
-        _type(terminal, _keys(terminal, *["C-u", "BSpace"] * 20))
+        _type(terminal, _keys(terminal, *["C-k", "C-u", "BSpace", "DC"] * 10))
 
 
 def withdraw(terminal: Terminal, sending: Message) -> None:

@@ -298,7 +298,7 @@ def _claimant(terminal: Terminal) -> tuple[str, str]:
 
 
 def is_taken(terminal: Terminal, state: str, tag: str) -> bool:
-    """A claim holds while its attempt is open, unless the turn is long over and no driver has come to see it."""
+    """A claim holds while its attempt is open, unless the turn is long over and no driver has come."""
     folder, holder = _claimant(terminal)
     if holder in ("", tag):
         return False

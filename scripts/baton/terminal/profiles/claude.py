@@ -39,6 +39,7 @@ class Claude(Profile):
     dialog = r"(?i)esc to (?:cancel|decline|close|exit)|enter to (?:confirm|select|continue)|^ +❯ \d+\. "
     farewell = "^Resume this session with|Unable to connect to Anthropic"
 
+    slash_guard = "\n" * 4  # a paste of this many lines is never run; a space saves only unknown commands
     quit_words = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"]
 
     def status_file(self, process: Process) -> Path:

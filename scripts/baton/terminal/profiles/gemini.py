@@ -36,6 +36,7 @@ class Gemini(Profile):
     busy_title = "✦"
     waiting_title = "✋"
 
+    slash_guard = "\N{WORD JOINER}"  # it trims any white space before it looks for the slash
     enter_delay = 0.1
     ends_turns = False
 
