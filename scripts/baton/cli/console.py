@@ -60,6 +60,8 @@ def run_command(main: Callable[[list[str]], int]) -> int:
         return NOT_YET
     except (OSError, sqlite3.Error) as error:
         return _fail(f"{error}. Check the disk's free space and permissions, then run the command again.")
+    except UnicodeEncodeError as error:
+        return _fail(f"this locale ({error.encoding}) cannot carry the text. Set PYTHONUTF8=1 and try again.")
     except KeyboardInterrupt:
         print("Interrupted. Nothing is lost: work already sent goes on.", file=sys.stderr)
         return NOT_YET
