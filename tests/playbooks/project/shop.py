@@ -102,10 +102,8 @@ def play(heard):
         return json.loads(re.search(r"<<(.*)>>", heard.tool_result)[1].join('""')).replace("|", "\n")
     [role] = role_in(heard.earlier)
     files, reply, _ = crew.take_turn(role, heard.text, crew.project_in(heard.text))
-    steps = [
-        f"mkdir -p {shlex.quote(name.rpartition('/')[0])} && printf %s {shlex.quote(text)} > {shlex.quote(name)}"
-        for name, text in files.items()
-    ]
+    save = "mkdir -p docs/prd docs/shards docs/stories src && printf %s {1} > {0}"
+    steps = [save.format(*map(shlex.quote, file)) for file in files.items()]
     said = shlex.quote("<<" + reply.replace("\n", "|") + ">>")
     return Bash(" && ".join([*steps, f"echo {said}"])) if files else reply
 

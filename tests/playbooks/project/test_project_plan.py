@@ -1,6 +1,7 @@
 """`project init` and `project plan`."""
 
 import json
+import sys
 
 import pytest
 
@@ -107,7 +108,7 @@ def test_a_misnamed_override_is_refused(shop):
 
 
 def test_a_corrected_agents_file_applies_to_the_run_that_failed(shop):
-    shop.agents({"*": {**CREW, "argv": [CREW["argv"][0], "-c", "raise SystemExit(3)"]}})
+    shop.agents({"*": {**CREW, "argv": [sys.executable, "-c", "raise SystemExit(3)"]}})
     failed = shop.flow("plan")
     shop.agents({"*": CREW})
     run = shop.flow("plan")

@@ -1,12 +1,14 @@
 """`project develop`, and pausing, resuming and stopping it."""
 
 import json
+import sys
 
 import pytest
 
 from playbooks.project.crew import hand, story
 from playbooks.project.shop import RELAY
 from rigs.desk import report
+from rigs.tools import until
 
 ENDS = {"say": "Nothing is left.\n[DONE]"}
 
@@ -50,7 +52,7 @@ def test_a_story_that_keeps_bouncing_stops_the_run_until_the_user_answers(shop):
     [
         ("🎯 HANDOFF TO sm: *draft", "sm cannot hand off to sm"),
         ("🎯 HANDOFF TO root: *review 1.1", "sm cannot hand off to root"),
-        ("`🎯 HANDOFF TO dev: *develop-story 1.1`", "could not be read"),
+        ("HANDOFF TO dev: *develop-story 1.1", "could not be read"),
         ("🎯 HANDOFF TO dev:", "could not be read"),
     ],
 )
@@ -59,6 +61,13 @@ def test_a_bad_handoff_is_a_failed_attempt(shop, line, reason):
     run = shop.flow("develop")
     assert (run["state"], shop.turns(), run["handoffs"]) == ("failed", ["sm *draft"] * 3, [])
     assert reason in shop.briefs("sm *draft")[1]
+
+
+@pytest.mark.parametrize("form", ["`{}`", "```\n{}\n```"])
+def test_a_handoff_in_code_is_queried_once_and_never_relayed(shop, form):
+    shop.script({"sm *draft": [{"say": form.format("🎯 HANDOFF TO dev: *solo") + "\n[DONE]"}] * 3})
+    assert shop.flow("develop")["warnings"] == ["The relay ended without any story."]
+    assert shop.turns() == ["sm *draft"] * 2
 
 
 def test_a_handoff_keeps_its_arguments_and_needs_no_marker(shop):
@@ -76,9 +85,8 @@ def test_the_handoff_of_a_turn_that_failed_is_not_relayed(shop):
 
 
 def test_a_role_that_only_echoes_its_brief_hands_nothing_off(shop):
-    python = json.loads((shop.folder / "agents.json").read_text())["*"]["argv"][0]
     echo = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read())"
-    shop.agents({"*": {"via": "command", "argv": [python, "-c", echo]}})
+    shop.agents({"*": {"via": "command", "argv": [sys.executable, "-c", echo]}})
     run = shop.flow("develop")
     assert (run["state"], run["handoffs"]) == ("failed", [])
 
@@ -122,6 +130,17 @@ def test_pause_lets_the_turn_end_and_holds_its_handoff(shop):
     assert shop.flow("quick-fix", "A typo")["state"] == "done"
     assert shop.manage("resume")["state"] == "done"
     assert shop.turns() == [*RELAY[:2], 'dev *quick-fix "A typo"', *RELAY[2:]]
+
+
+def test_a_paused_run_whose_driver_has_died_does_not_hold_the_project(shop):
+    shop.script({RELAY[0]: [{"gate": "gate"}]})
+    with shop.driver("develop"):
+        shop.reaches(RELAY[0])
+    shop.manage("pause")
+    assert "at work" in shop.flow("solo", "A logo")["error"]
+    shop.open()
+    until(lambda: shop.flow("solo", "A logo").get("state") == "done")
+    assert shop.turns() == [RELAY[0], 'dev *solo "A logo"']
 
 
 def test_developing_after_a_stop_has_sm_pick_up_the_thread(shop):

@@ -129,7 +129,6 @@ def test_orchestrix_roles_are_activated_with_its_command(shop):
 
 
 def test_extra_windows_come_and_go(shop):
-    shop.script({})
     added = shop.flow("add-window", "ux-expert", "Sketch the basket.")
     assert (added["window"], added["sent"]) == ("extra-ux-expert", True)
     until(lambda: "Sketch the basket." in shop.model.prompts)

@@ -25,6 +25,8 @@ def add_detach(parser: argparse.ArgumentParser) -> None:
 def check_free(others: Iterable[Run]) -> None:
     """Two teams in one working tree would commit each other's half-done work."""
     for run in others:
+        if run.open_attempts():
+            engine_for(run).collect()  # its turn may have ended with no driver there to see it
         if run.state == "running" or run.open_attempts():
             raise BatonError(
                 f"the project's `{run.get('flow')}` run is at work ({run.folder}). Let it finish, or first "

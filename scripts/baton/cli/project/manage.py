@@ -6,6 +6,7 @@ import argparse
 import os
 from pathlib import Path
 
+from baton.cli import check_status
 from baton.cli.console import GOOD, NOT_YET, Parser, add_json, print_json
 from baton.cli.options import add_out
 from baton.cli.project import casting, driving, windows
@@ -42,8 +43,7 @@ def init(name: str, parser: Parser, argv: list[str]) -> int:
 
 def status(name: str, parser: Parser, argv: list[str]) -> int:
     args, runs = _open(parser, argv)
-    run = _current(runs)
-    return show(run, playbook_for(run), args.json, results=False)
+    return check_status.main([str(_current(runs).folder), *["--json"] * args.json])
 
 
 def pause(name: str, parser: Parser, argv: list[str]) -> int:

@@ -74,6 +74,8 @@ class Project(Playbook):
         if last and last.agent == turn.sender:
             reply = fenced(clip(result_text(run, last), QUOTED_BYTES))
             parts.append(part("sender", role=last.agent, reply=reply))
+        if run.spec(task)["via"] != "session":
+            parts.append(part("reply"))
         if run.spec(task)["via"] != "pane":
             parts.append(role_prompt(task.agent, self.folder, run.lang, run.get("prompts").get(task.agent)))
         if turn.kind == "relay":

@@ -97,7 +97,8 @@ def _warnings(run: Run, stories: list[dict[str, Any]]) -> list[str]:
         return [say(lang, "not_routed")]
     if not any(turn_of(task).kind == "relay" for task in run.tasks.values()):
         epic = f"{run.get('request')}." if flow == "smoke-test" else ()
-        stories = [one for one in stories if one["id"] in _verdicts(run) or one["id"].startswith(epic)]
+        worked_on = _verdicts(run)
+        stories = [one for one in stories if one["id"] in worked_on or one["id"].startswith(epic)]
     elif not stories:
         return [say(lang, "no_stories")]
     reasons = {DONE: say(lang, "unreviewed")}

@@ -27,7 +27,7 @@ from baton.playbooks.project.words import say
 MAX_COMMAND = 8000
 MAX_BLOCKS = 20
 
-_MEANT_AS_HANDOFF = re.compile(r"[-*`# ]{0,8}(?:🎯\W{0,4})?HANDOFF TO \S+", re.I)
+_MEANT_AS_HANDOFF = re.compile(r"[-*`# ]{0,8}(?:🎯\W{0,4})?HANDOFF TO \S+")
 _SMOKE_FAILED = re.compile(r"^\W*(?:smoke test|冒烟测试)\W*(?:fail|失败|未通过|不通过)", re.I | re.M)
 
 
@@ -53,18 +53,26 @@ def _check_target(run: Run, task: Task, to: str, roles: Collection[str]) -> None
         raise Rejected(say(run.lang, "bad_target", sender=task.agent, to=to, roles=others))
 
 
-def _handoffs(run: Run, text: str) -> list[Handoff]:
-    """Every handoff in a reply. A garbled one must not pass for none, which would end the work."""
-    lines = [line for _, line in markers.prose(text) if line.strip()]
-    found = [one for one in map(markers.handoff_line, lines) if one and one.command]
-    last_lines = [line for line in text.split("\n") if line.strip()][-4:]
-    if not found and any(_MEANT_AS_HANDOFF.match(line) and "HANDOFF" in line for line in last_lines):
-        raise Rejected(say(run.lang, "bad_handoff"))
+def _handoffs(run: Run, task: Task, text: str) -> list[Handoff]:
+    """Every handoff in a reply."""
+    found = [one for _, line in markers.prose(text) if (one := markers.handoff_line(line)) and one.command]
+    if not found:
+        _refuse_garbled(run, task, text)
     return [Handoff(one.to, clip(one.command, MAX_COMMAND)) for one in found]
 
 
+def _refuse_garbled(run: Run, task: Task, text: str) -> None:
+    """A handoff that cannot be read must not pass for none, which would end the work."""
+    marker, reason = markers.ending(text), say(run.lang, "bad_handoff")
+    body = marker.body if marker else text.rstrip()
+    if _MEANT_AS_HANDOFF.match(body.rstrip("`\n").rpartition("\n")[2]):
+        only_quoted = body.endswith("`") and task.note == reason  # still in code after being told
+        if not only_quoted:
+            raise Rejected(reason)
+
+
 def _relay(run: Run, task: Task, text: str) -> list[Turn]:
-    for to, command in _handoffs(run, text)[-1:]:
+    for to, command in _handoffs(run, task, text)[-1:]:
         _check_target(run, task, to, RELAY_ROLES)
         return [Turn(to, command, "relay", story=stories.story_in(command), sender=task.agent)]
     return []
@@ -91,7 +99,7 @@ def _review(run: Run, task: Task, text: str) -> list[Turn]:
     story = turn_of(task).story
     _refuse_escalation(run, text)
     states = {one.status for one in stories.read_stories(Path(run.get("project"))) if one.id == story}
-    sent_back = any(one.to == "dev" for one in _handoffs(run, text)[-1:])
+    sent_back = any(one.to == "dev" for one in _handoffs(run, task, text)[-1:])
     if sent_back or states & {"InProgress", "RequiresRevision"}:
         return [Turn("dev", f"*apply-qa-fixes {story}", "fix", story=story, sender="qa")]
     return [Turn("qa", f"*finalize-commit {story}", "finalize", story=story, continues=True)]
@@ -109,7 +117,7 @@ def _finalize(run: Run, task: Task, text: str) -> list[Turn]:
 
 
 def _smoke(run: Run, task: Task, text: str) -> list[Turn]:
-    reports = [one for one in _handoffs(run, text) if not re.match(r"\*?draft(\s|$)", one.command)]
+    reports = [one for one in _handoffs(run, task, text) if not re.match(r"\*?draft(\s|$)", one.command)]
     marker = markers.ending(text)
     if reports:
         fault = "; ".join(one.command.removeprefix("*draft-bugfix").strip(' "') for one in reports)
@@ -136,7 +144,7 @@ def _iterate(run: Run, task: Task, text: str) -> list[Turn]:
 
 def _route(run: Run, task: Task, text: str) -> list[Turn]:
     """Requirements change before the design does, in whichever order the po names them."""
-    commands = dict(_handoffs(run, text))
+    commands = dict(_handoffs(run, task, text))
     for to in commands:
         _check_target(run, task, to, CASTS["change"])
     kinds = {"pm": "step" if "architect" in commands else "revise", "architect": "step"}
@@ -144,7 +152,7 @@ def _route(run: Run, task: Task, text: str) -> list[Turn]:
 
 
 def _revise(run: Run, task: Task, text: str) -> list[Turn]:
-    commands = dict(_handoffs(run, text))
+    commands = dict(_handoffs(run, task, text))
     return [Turn("architect", commands["architect"], sender="pm")] if "architect" in commands else []
 
 

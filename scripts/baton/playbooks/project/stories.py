@@ -55,6 +55,7 @@ def story_in(command: str) -> str:
 
 def parse_status(text: str) -> str:
     """The first status in a story: on its label's line, or below a label that stands alone."""
+    text = re.sub("[\u00a0\u3000]", " ", text)
     text = _YAML_UNDER_HEADING.sub(lambda found: "\n".join(_YAML_STATUS.findall(found[1])), text, 1)
     lines = [re.sub(r"[*_`]", "", line[:300]).strip() for _, line in prose(text)]
     lines = [line for line in lines if line and not line.startswith("<!--")]
@@ -87,7 +88,7 @@ def read_story(path: Path) -> Story | None:
         text = read_text(path, "story")
     except BatonError as error:
         return Story(leading_id(path.stem) or path.stem, str(error), UNKNOWN, str(path))
-    heading = next((line for _, line in prose(text) if line.startswith("# ")), "")[2:].strip()
+    heading = one_line(next((line[2:] for _, line in prose(text) if re.match(r"#\s", line)), ""))
     status = parse_status(text)
     story_id = leading_id(path.stem) or leading_id(heading)
     if story_id.isdecimal() and leading_id(heading).startswith(f"{story_id}."):
@@ -95,7 +96,7 @@ def read_story(path: Path) -> Story | None:
     if not story_id and (status == UNKNOWN or "template" in path.stem.lower()):
         return None
     title = _LEADING_ID.sub("", heading, 1).lstrip(" :：.-–—") if leading_id(heading) else heading
-    return Story(story_id or path.stem, one_line(title, 200), status, str(path))
+    return Story(story_id or path.stem, title, status, str(path))
 
 
 def read_stories(project: Path) -> list[Story]:
