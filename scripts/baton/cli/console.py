@@ -26,6 +26,14 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BatonError(f"{message}. See `{self.prog} --help`.")
 
+    def parse_with_text(self, argv: list[str]) -> argparse.Namespace:
+        """Lets free text stand after options, and after `--`, which argparse alone does not."""
+        split = argv.index("--") if "--" in argv else len(argv)
+        held = {f"\0{index}": word for index, word in enumerate(argv[split + 1 :])}
+        found = vars(self.parse_intermixed_args([*argv[:split], *held]))
+        texts = {name: held[word] for name, word in found.items() if isinstance(word, str) and word in held}
+        return argparse.Namespace(**{**found, **texts})
+
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")

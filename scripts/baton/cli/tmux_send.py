@@ -56,7 +56,7 @@ def _parser() -> Parser:
 
 
 def main(argv: list[str]) -> int:
-    options = _parse(argv)
+    options = _parser().parse_with_text(argv)
     sending, activate = _message(options), _activation(options)
     wait = options.wait if options.wait is not None else ROLE_WAIT if activate else WAIT
     if options.launch:
@@ -76,16 +76,6 @@ def main(argv: list[str]) -> int:
     else:
         print(f"Not sent: {result.reason}\n{_NEXT.get(result.state, '')}".rstrip())
     return GOOD if good else FAILURE if result.state in (EXITED, send.REJECTED, send.STUCK) else NOT_YET
-
-
-def _parse(argv: list[str]) -> argparse.Namespace:
-    """Lets TEXT stand after options, and after `--`, which argparse alone does not."""
-    parser = _parser()
-    split = argv.index("--") if "--" in argv else len(argv)
-    held = {f"\0{index}": word for index, word in enumerate(argv[split + 1 :])}
-    options = parser.parse_intermixed_args([*argv[:split], *held])
-    options.target, options.text = (held.get(word, word) for word in (options.target, options.text))
-    return options
 
 
 def _message(options: argparse.Namespace) -> send.Message | None:

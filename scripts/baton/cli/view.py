@@ -94,6 +94,10 @@ def show(
             results = run.state != "running" and "consent" not in run.get("questions", ())
         room = max(2000, OUTPUT_BYTES - len(head.encode()) - len(foot.encode()))
         print(head, _results(run, room) if results else _task_lines(run), foot, sep="\n")
+    return exit_status(run)
+
+
+def exit_status(run: Run) -> int:
     return {"done": GOOD, "failed": FAILURE}.get(run.state, NOT_YET)
 
 
