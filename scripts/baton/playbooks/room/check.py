@@ -1,0 +1,113 @@
+"""What breaks a room's rules, found in its files, so that an edit by hand is judged as well."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import NamedTuple
+
+from baton.core.results import read_result
+from baton.core.run import Run
+from baton.playbooks.room import comms, opening
+from baton.playbooks.room.book import MAX_DECISIONS
+from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
+from baton.playbooks.room.decisions import BLUEPRINT, DecisionLine, decision_id, logged_decisions
+from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
+from baton.playbooks.room.lines import count_words, without_comments
+from baton.playbooks.room.messages import MAX_WORDS, PRIORITIES, TYPES, messages, one_of
+from baton.playbooks.room.roles import names_of
+from baton.playbooks.room.session import Session
+from baton.playbooks.room.words import say
+
+
+class Problem(NamedTuple):
+    file: str  # from the room
+    line: int  # from 1
+    rule: str
+    detail: str
+
+
+class Checker:
+    def __init__(self, room: Room) -> None:
+        self.room = room
+        self.run: Run | None = opening.latest(room)
+        self.lang = self.run.lang if self.run else room.lang()
+        self.names = Session(self.run).names if self.run else names_of(())
+        self.logged = list(logged_decisions(room.read(DECISIONS), self.names))
+
+    def problems(self) -> list[Problem]:
+        first: dict[int, DecisionLine] = {}
+        found = []
+        for one in self.logged:
+            if one.number is not None and first.setdefault(one.number, one) is not one:
+                values = {"id": f"D{one.number:03d}", "first": first[one.number].line + 1}
+                found.append(self._problem(DECISIONS, one.line, "repeated_decision", **values))
+        return sorted({*found, *self._challenges(first), *self._messages(), *self._dna()})
+
+    def warnings(self) -> list[str]:
+        """What deserves a look, but breaks no rule."""
+        earlier = (
+            len(Session(self.run).book().decisions) - len(Session(self.run).book().made()) if self.run else 0
+        )
+        count = len(self.logged) - earlier
+        found = (
+            [say(self.lang, "too_many", count=count, limit=MAX_DECISIONS)] if count > MAX_DECISIONS else []
+        )
+        text = without_comments(self.room.read(CHALLENGES))
+        given = list(mitigations(text))
+        live = {one.number for one in self.logged if not one.voided}
+        for one in challenges(text):
+            answered = any(one.number in said.challenges or one.target in said.decisions for said in given)
+            if one.verdict == WOUNDED and one.target in live and not answered:
+                found.append(
+                    f"{CHALLENGES}:{one.line + 1}: "
+                    + say(self.lang, "unmitigated", id=decision_id(one.target))
+                )
+        return found
+
+    def _problem(self, file: str, index: int, rule: str, **values: object) -> Problem:
+        return Problem(file, index + 1, rule, say(self.lang, rule, **values))
+
+    def _challenges(self, known: Mapping[int, DecisionLine]) -> Iterator[Problem]:
+        first: dict[int, int] = {}
+        for one in challenges(without_comments(self.room.read(CHALLENGES))):
+            target = decision_id(one.target)
+            if one.number is not None and first.setdefault(one.number, one.line) != one.line:
+                values = {"id": challenge_id(one.number), "first": first[one.number] + 1}
+                yield self._problem(CHALLENGES, one.line, "repeated_challenge", **values)
+            if one.target != BLUEPRINT and one.target not in known:
+                yield self._problem(CHALLENGES, one.line, "unknown_decision", id=target)
+            elif not one.verdict:
+                yield self._problem(CHALLENGES, one.line, "no_ruling", id=target)
+            elif one.verdict == KILLED and one.target in known and not known[one.target].voided:
+                where = f"{CHALLENGES}:{one.line + 1}"
+                yield self._problem(
+                    DECISIONS, known[one.target].line, "killed_in_force", id=target, where=where
+                )
+
+    def _messages(self) -> Iterator[Problem]:
+        for path in comms.files(self.room):
+            name, text = path.relative_to(self.room.path).as_posix(), read_result(path).text
+            found = list(messages(text))
+            if not found and text.strip() and path.suffix.lower() in ("", ".md", ".txt"):
+                yield self._problem(name, 0, "message_format")
+            for one in found:
+                count = count_words(one.body)
+                if count > MAX_WORDS:
+                    yield self._problem(name, one.line, "message_too_long", count=count, limit=MAX_WORDS)
+                if not (one.sender and one_of(one.type, TYPES) and one_of(one.priority, PRIORITIES)):
+                    yield self._problem(name, one.line, "message_format")
+
+    def _dna(self) -> Iterator[Problem]:
+        """Between sessions the DNA is the user's to change."""
+        run = self.run
+        if run and (opening.is_open(run) or run.get("dna_changed")):
+            index = changed_line(run.get("dna"), self.room.read("DNA.md"))
+            if index is not None:
+                yield self._problem("DNA.md", index, "dna_changed", number=run.get("number"))
+
+
+def changed_line(before: str, now: str) -> int | None:
+    """The index of the first line that differs. Spaces at the ends of lines are not a change."""
+    old, new = ([line.rstrip() for line in text.rstrip().split("\n")] for text in (before, now))
+    return next((index for index, (one, other) in enumerate(zip_longest(old, new)) if one != other), None)

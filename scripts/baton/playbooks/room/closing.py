@@ -1,0 +1,135 @@
+"""The documents that end a session. Every count and list in them comes from the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from baton.core.progress import elapsed
+from baton.core.text import duration, inline
+from baton.playbooks.room import logs, sections
+from baton.playbooks.room.book import Book
+from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED
+from baton.playbooks.room.decisions import decision_id
+from baton.playbooks.room.followup import suggestions
+from baton.playbooks.room.session import Session
+
+REVERSE_ORDER = ("day_one", "gap_map", "critical_path", "cut_list", "killer", "odds")
+
+
+def counts(session: Session) -> dict[str, int]:
+    book, run = session.book(), session.run
+    made = book.made()
+    return {
+        "roles": len({task.agent for task in run.tasks.values()}),
+        "waves": len(session.waves),
+        "tasks": len(run.tasks),
+        "attempts": sum(len(run.attempts(name)) for name in run.tasks),
+        "decisions": len(made),
+        "voided": sum(one.voided for one in made),
+        "challenges": len(book.raised(SURVIVE, WOUNDED, KILLED)),
+        "survived": len(book.raised(SURVIVE)),
+        "wounded": len(book.raised(WOUNDED)),
+        "killed": len(book.raised(KILLED)),
+        "reworked": sum(bool(task.data["voids"]) for task in session.tasks("respond")),
+        "messages": len(run.get("messages", [])),
+    }
+
+
+def count_lines(session: Session) -> Iterator[str]:
+    run, found = session.run, counts(session)
+    yield "- " + session.say("when", date=logs.stamp(run.get("created")), duration=duration(elapsed(run)))
+    yield from (f"- {session.say(f'count_{key}')}: {value}" for key, value in found.items())
+    attempts = (one for name in run.tasks for one in run.attempts(name))
+    wasted = found["reworked"] + sum(one.outcome not in ("done", "blocked") for one in attempts)
+    share = round(100 * wasted / max(1, found["attempts"]))
+    yield "- " + session.say("wasted", share=share, wasted=wasted, attempts=found["attempts"])
+
+
+def write_blueprint(session: Session) -> None:
+    """LEAD's text or the six outputs, then the decisions as the log has them."""
+    if session.is_reverse:
+        outputs = session.run.get("outputs")
+        parts = (f"## {session.say(key)}\n\n{outputs[key]}" for key in REVERSE_ORDER)
+        body = "\n\n".join([f"# {session.say('reverse_title', name=session.room.name)}", *parts])
+    else:
+        body = session.run.get("draft")
+    session.room.write(session.artifact, body + "\n")
+    _write_record(session)
+
+
+def _write_record(session: Session) -> None:
+    book = session.book()
+    mitigated = [one for one in book.raised(WOUNDED, KILLED) if one.mitigation]
+    lists = {
+        "in_force": [logs.decision_line(one) for one in book.in_force()],
+        "voided": [logs.decision_line(one) for one in book.decisions.values() if one.voided],
+        "wounds": [f"{logs.challenge_line(one)}\n  {logs.mitigation_line(one)}" for one in mitigated],
+        "unresolved": list(_unresolved(session, book)),
+    }
+    blocks = (
+        f"## {session.say(key)}\n\n" + ("\n".join(f"- {line}" for line in lines) or session.say("none"))
+        for key, lines in lists.items()
+    )
+    session.room.put_block(session.artifact, "the record", "\n\n".join(blocks))
+
+
+def _unresolved(session: Session, book: Book) -> Iterator[str]:
+    if session.run.get("overruled"):
+        yield session.say("overruled")
+    yield from (
+        session.say("left_void", id=decision_id(number)) for number in session.run.get("left_void", [])
+    )
+    yield from map(logs.challenge_line, [*book.contradictions(), *book.wounds()])
+
+
+def close(session: Session) -> None:
+    run, room = session.run, session.room
+    if session.is_reverse:
+        write_blueprint(session)
+    else:
+        _write_record(session)
+    room.write("TLDR.md", "\n".join(_tldr(session)) + "\n")
+    room.write(session.postmortem, "\n\n".join(_postmortem(session)) + "\n")
+    run.put("closed", True)
+
+
+def _postmortem(session: Session) -> Iterator[str]:
+    which = session.say("session", number=session.number)
+    yield f"# {session.say('postmortem')}: {session.room.name}, {which}"
+    yield "\n".join(count_lines(session))
+    lessons = session.run.get("lessons", {})
+    yield from (
+        f"## {session.say(key)}\n\n{lessons[key]}"
+        for key in ("good", "bad", "causes", "lessons")
+        if key in lessons
+    )
+    for task in session.tasks("postmortem"):
+        yield session.say("full_text", path=session.document(task))
+    if session.warnings():
+        yield f"## {session.say('warning')}\n\n" + "\n".join(
+            f"- {inline(one, 600)}" for one in session.warnings()
+        )
+
+
+def gist_lines(session: Session) -> list[tuple[str, str]]:
+    """The start of the sections that matter most, each with its title."""
+    if session.is_reverse:
+        parts, keys = session.run.get("outputs"), ("critical_path", "killer", "odds")
+    else:
+        parts = sections.find(session.run.get("draft"), sections.BLUEPRINT)
+        keys = ("summary", "risks", "first_step")
+    return [(session.say(key), sections.first_line(parts[key])) for key in keys]
+
+
+def _tldr(session: Session) -> Iterator[str]:
+    """Ten lines at most."""
+    book = session.book()
+    yield f"# TL;DR: {session.room.name}"
+    yield f"- {session.say('project')}: {inline(session.run.get('goal'))}"
+    yield "- " + session.say("tldr_status", number=session.number, open=len(list(_unresolved(session, book))))
+    yield "- " + session.say("tally", **counts(session))
+    leading = "; ".join(f"{decision_id(one.number)} {inline(one.what, 100)}" for one in book.in_force()[:4])
+    yield f"- {session.say('in_force')}: {leading or session.say('none')}"
+    yield from (f"- {title}: {inline(line)}" for title, line in gist_lines(session))
+    yield f"- {session.say('suggested')}: {inline(suggestions(session)[0].text)}"
+    yield "- " + session.say("full_text", path=session.artifact)

@@ -1,0 +1,225 @@
+"""What comes next once every task is done: wave 0, the waves under CHAOS, the blueprint, the post-mortem."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from baton.core.model import TIMEOUT, Task
+from baton.core.text import one_line
+from baton.playbooks.room import closing, sections
+from baton.playbooks.room.book import Book, Decision
+from baton.playbooks.room.challenges import KILLED, WOUNDED
+from baton.playbooks.room.decisions import cited, decision_id
+from baton.playbooks.room.lines import without_markers
+from baton.playbooks.room.roles import CHAOS, LEAD, PROOF, ancestors
+from baton.playbooks.room.session import Session
+
+PROOF_SECONDS = 30 * 60.0
+MAX_PIVOTS = 2  # times that one gate sends voided decisions back before it asks the operator
+MAX_DRAFTS = 3  # of the blueprint
+
+
+class Flow:
+    """The run's `stage` names the tasks last added, `phase` the wave, and `pivots` counts at this gate."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.run = session, session.run
+        # New tasks come after these, so that none starts while an agent is still writing.
+        self.previous = list(self.run.get("latest", []))
+
+    def advance(self) -> None:
+        """Call in a transaction. Does nothing while a task or a question is open."""
+        run = self.run
+        asking = run.get("questions", {}).keys() - {"paused"}
+        if (
+            asking
+            or run.get("closed")
+            or run.get("stopped")
+            or any(one.state != "done" for one in run.tasks.values())
+        ):
+            return
+        steps: dict[str | None, Callable[[], None]] = {
+            None: self._next_phase if self.session.is_reverse else self.prove,
+            "proof": self._after_proof,
+            "work": self._after_work,
+            "review": self._gate,
+            "respond": self._after_response,
+            "blueprint": self._after_blueprint,
+            "postmortem": lambda: closing.close(self.session),
+        }
+        steps[run.get("stage")]()
+
+    def add(
+        self, kind: str, name: str, agent: str, prompt: str, after: Sequence[str] = (), **data: Any
+    ) -> str:
+        run, task_id, count = self.run, name, 1
+        while task_id in run.tasks:
+            count += 1
+            task_id = f"{name}-{count}"
+        phase = data.pop("phase", self.session.phase)
+        title = f"{self.session.phase_name(phase)}: {self.session.say(f'task_{kind}')}"
+        timeout = PROOF_SECONDS if kind == "proof" else TIMEOUT
+        data = {"kind": kind, "phase": phase, **data}
+        run.add(Task(task_id, agent, prompt, [*self.previous, *after], timeout, title=title, data=data))
+        run.put("latest", [*(one for one in run.get("latest", []) if one not in self.previous), task_id])
+        run.put("stage", kind)
+        return task_id
+
+    def prove(self) -> None:
+        session, prompt = self.session, self.session.prompt("proof")
+        for failed in session.tasks("proof")[-1:]:
+            prompt += "\n\n" + session.prompt(
+                "proof-again", path=session.room.path / session.document(failed)
+            )
+        self.add("proof", PROOF, PROOF, prompt)
+
+    def _after_proof(self) -> None:
+        if self.run.get("proof") == "PASS" or self.run.get("overruled"):
+            self._next_phase()
+            return
+        name = self.session.document(self.session.tasks("proof")[-1])
+        found = one_line(without_markers(self.session.room.read(name)), 500)
+        self.run.ask("proof", self.session.say("ask_proof", found=found, path=name))
+
+    def _next_phase(self) -> None:
+        session, phase = self.session, self.session.phase + 1
+        if phase == session.blueprint_phase and session.is_reverse:
+            closing.close(session)
+            return
+        self.run.put("phase", phase)
+        self.run.put("pivots", 0)
+        if phase < session.blueprint_phase:
+            for role in session.waves[phase - 1]:
+                part = role if session.is_reverse else "work"
+                self.add(
+                    "work",
+                    f"w{phase}-{role}",
+                    role,
+                    session.prompt(part, wave=phase, waves=len(session.waves)),
+                )
+        elif phase == session.blueprint_phase:
+            self.add("blueprint", "blueprint", LEAD, session.prompt("blueprint"))
+        else:
+            counts = "\n".join(closing.count_lines(session))
+            self.add("postmortem", "postmortem", LEAD, session.prompt("postmortem", counts=counts))
+
+    def _after_work(self) -> None:
+        if self.session.is_reverse and self.session.phase < len(self.session.waves):
+            self._next_phase()  # here CHAOS is the last of three, and judges the other two together
+        else:
+            self._review()
+
+    def _review(self) -> None:
+        session, numbers = self.session, self.session.book().unreviewed()
+        if session.phase == session.blueprint_phase:
+            name, part = "blueprint-chaos", "review-blueprint"
+        else:
+            owes_outputs = session.is_reverse and not set(sections.REVERSE[CHAOS]) <= set(
+                self.run.get("outputs")
+            )
+            name, part = f"w{session.phase}-chaos", "review-reverse" if owes_outputs else "review"
+        listed = ", ".join(map(decision_id, numbers)) or session.say("none")
+        prompt = session.prompt(
+            part, wave=session.phase, decisions=listed, path=session.room.path / session.artifact
+        )
+        self.add("review", name, CHAOS, prompt, decisions=numbers)
+
+    def _gate(self) -> None:
+        """The pivot gate: nothing goes on over a voided decision or an open wound."""
+        book = self.session.current_book()
+        affected = {one.number: self._affected(book, one) for one in book.unsettled()}
+        voids = {number: roles for number, roles in affected.items() if roles}
+        pivots = self.run.get("pivots")
+        if voids and pivots >= MAX_PIVOTS:
+            listed = ", ".join(map(decision_id, voids))
+            self.run.ask("pivot", self.session.say("ask_pivot", decisions=listed, count=pivots))
+        else:
+            book.mark(affected, settled=True)
+        book.save(self.run)
+        if "pivot" in self.run.get("questions", {}):
+            return
+        if voids or book.wounds():
+            self.run.put("pivots", pivots + bool(voids))
+            self._send_back(book, voids)
+        elif self.session.phase == self.session.blueprint_phase and self._is_outdated(book):
+            wounds = [one.number for one in book.contradictions()]
+            prompt = self.session.prompt("revise", path=self.session.room.path / self.session.artifact)
+            self.add(
+                "blueprint",
+                "blueprint",
+                LEAD,
+                f"{prompt}\n\n{self.session.prompt('blueprint')}",
+                wounds=wounds,
+            )
+        else:
+            self._next_phase()
+
+    def _affected(self, book: Book, void: Decision) -> list[str]:
+        """The owner, and the roles that have already built on the decision."""
+        session, owner = self.session, self.session.answerable(void.owner)
+        worked = {task.agent: task.data["phase"] for task in session.tasks("work")}
+        found = {one.owner for one in book.in_force() if void.number in cited(f"{one.what} {one.why}")}
+        found.update(role for one in book.raised(KILLED) if one.target == void.number for role in one.affects)
+        found.update(
+            role for role in worked if worked[role] > void.phase and owner in ancestors(role, session.roles)
+        )
+        has_replaced = void.voided_by.startswith("D")
+        return [
+            role
+            for role in session.seated
+            if (not has_replaced if role == owner else role in found and role in worked)
+        ]
+
+    def _send_back(self, book: Book, voids: dict[int, list[str]]) -> None:
+        session = self.session
+        owners = {number: session.answerable(one.owner) for number, one in book.decisions.items()}
+        prefix = "blueprint" if session.phase == session.blueprint_phase else f"w{session.phase}"
+        added: dict[str, str] = {}
+        for role in session.seated:
+            mine = [number for number, roles in voids.items() if role in roles]
+            wounds = [one.number for one in book.wounds() if owners[one.target] == role]
+            # A role that built on a decision waits to see what its owner puts in its place.
+            after = sorted({added[owners[number]] for number in mine if owners[number] in added})
+            if mine or wounds:
+                name = f"{prefix}-{role}-respond"
+                added[role] = self.add(
+                    "respond", name, role, session.prompt("respond"), after, voids=mine, wounds=wounds
+                )
+
+    def _after_response(self) -> None:
+        reworked = any(self.run.tasks[name].data["voids"] for name in self.previous)
+        if (
+            reworked
+            and self.session.book().unreviewed()
+            and self.session.phase < self.session.blueprint_phase
+        ):
+            self._review()
+        else:
+            self._gate()
+
+    def _after_blueprint(self) -> None:
+        """CHAOS reads the first draft, and any later one that follows a kill."""
+        book, drafts = self.session.book(), len(self.session.tasks("blueprint"))
+        killed, before = len(book.raised(KILLED)), self.run.get("basis", {}).get("killed")
+        self.run.put("basis", _basis(book))
+        closing.write_blueprint(self.session)
+        if killed != before and drafts < MAX_DRAFTS:
+            self._review()
+        else:
+            self._gate()
+
+    def _is_outdated(self, book: Book) -> bool:
+        return bool(
+            self.run.get("basis") != _basis(book) and len(self.session.tasks("blueprint")) < MAX_DRAFTS
+        )
+
+
+def _basis(book: Book) -> dict[str, int]:
+    """What a draft of the blueprint was written from."""
+    return {
+        "decisions": len(book.decisions),
+        "in_force": len(book.in_force()),
+        "wounded": len(book.raised(WOUNDED)),
+        "killed": len(book.raised(KILLED)),
+    }

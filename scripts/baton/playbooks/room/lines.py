@@ -1,0 +1,101 @@
+"""Lines as models and people spell them: with bullets, bold, tables and Chinese punctuation."""
+
+from __future__ import annotations
+
+import re
+
+from baton.core import markers
+from baton.core.text import printable
+
+LONGEST = 4000  # characters of a line that are looked at, which bounds every pattern
+
+DASH = r"\s?[—―]+\s?|\s(?:–|--?|\|)\s|｜"
+SEPARATORS = " :：—―–-|｜,，、.。"
+
+_DECORATION = re.compile(r"(?:[^\w\[【［(（>\"“「<{]|_|\d{1,3}(?:\.\d{1,2})*[.)、](?!\d))*")
+_EMPHASIS = re.compile(r"(?<!\\)(?:\*\*|`|~~)")
+_ESCAPE = re.compile(r"\\([\\`*\[\]<>|&~_#])")
+_PLACEHOLDER = re.compile(
+    r"<[^<>]*>|\{[^{}]*\}|\W*(?:todo|tbd|none|n/?a|x{3,}|无|暂无|待填写?|待定)?\W*", re.I
+)
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff][^\s\u3000-\u30ff\u3400-\u9fff]*"
+)
+_RULE = re.compile(r"\s*(?:[-—_*=]{3,}|——+)\s*")
+
+
+def bare(line: str) -> str:
+    """The line without its Markdown. A quotation keeps its `>`, so that it starts no entry."""
+    line = " ".join(printable(line[:LONGEST]).split())
+    if line.startswith("|"):
+        line = " | ".join(cell.strip() for cell in line.strip("|").split("|"))
+    line = _ESCAPE.sub(r"\1", _EMPHASIS.sub("", line))
+    lead = _DECORATION.match(line)
+    return line[lead.end() if lead else 0 :].rstrip("* ")
+
+
+def fields(text: str) -> list[str]:
+    """The parts between dashes."""
+    return [part.strip() for part in re.split(DASH, text) if part.strip(SEPARATORS)]
+
+
+def labelled(line: str, names: str) -> str | None:
+    """What follows `name:` on a bare line, or nothing if the name stands alone. None for any other line."""
+    found = re.match(
+        rf"[\[【]?(?:{names})(?:\s?#?\d{{1,2}})?(?:[\]】]\s?[:：]?|\s?[:：]|{DASH}|$)", line, re.I
+    )
+    return line[found.end() :].strip() if found else None
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the text says nothing: a blank, `TBD`, or a `<slot>` copied from a format."""
+    return bool(_PLACEHOLDER.fullmatch(text.strip()[:LONGEST]))
+
+
+def is_break(line: str) -> bool:
+    """A heading, a rule or a fence: the end of whatever came before."""
+    return bool(re.match(r"\s*(?:#{1,6}\s|```|~~~)", line[:LONGEST])) or is_rule(line)
+
+
+def is_rule(line: str) -> bool:
+    return bool(_RULE.fullmatch(line[:LONGEST]))
+
+
+def gist(text: str) -> str:
+    """What is left to compare once case, spacing and punctuation are gone."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def count_words(text: str) -> int:
+    """Each Chinese character is a word, as word processors count them."""
+    return sum(1 for _ in _WORD.finditer(text))
+
+
+def first_words(text: str, limit: int) -> str:
+    for count, word in enumerate(_WORD.finditer(text)):
+        if count == limit:
+            return text[: word.start()].rstrip() + " …"
+    return text
+
+
+def without_comments(text: str) -> str:
+    """The text with its HTML comments blanked, and every line still at its number."""
+    kept: list[str] = []
+    done, opened = 0, None
+    for mark in re.finditer(r"(?<!\\)<!--|-->", text):
+        if mark[0] == "-->" and opened is not None:
+            kept += [text[done:opened], "\n" * text.count("\n", opened, mark.end())]
+            done, opened = mark.end(), None
+        elif mark[0] != "-->" and opened is None:
+            opened = mark.start()
+    return "".join([*kept, text[done:]])
+
+
+def without_markers(text: str) -> str:
+    """A result without Baton's markers. A file and a reply together may have one each."""
+    lines = []
+    for line in text.replace("\r\n", "\n").lstrip("\ufeff").split("\n"):
+        marker = markers.ending(line)
+        if line.strip() != "REPLY_SKIP":
+            lines.append(marker.body if marker else line)
+    return "\n".join(lines).strip()

@@ -1,0 +1,137 @@
+"""The room's shared files, brought up to date from the ledger without losing what a person wrote there."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+
+from baton.core.model import Task
+from baton.core.text import inline
+from baton.core.words import say
+from baton.playbooks.room.book import Book, Challenge, Decision
+from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
+from baton.playbooks.room.decisions import VOID_WORD, decision_id, logged_decisions
+from baton.playbooks.room.folder import CHALLENGES, DECISIONS
+from baton.playbooks.room.lines import first_words, without_comments
+from baton.playbooks.room.session import Session
+
+STATUS_WORDS = 50
+
+
+def decision_line(decision: Decision) -> str:
+    parts = (decision.owner.upper(), _unmarked(decision.what), _unmarked(decision.why))
+    return f"[{decision_id(decision.number)}] {' — '.join(filter(None, parts))}{_void_mark(decision)}"
+
+
+def _unmarked(text: str) -> str:
+    """A role's own use of the word must not read as the mark."""
+    return re.sub(VOID_WORD, r"`\g<0>`", inline(text, 1000), flags=re.I)
+
+
+def _void_mark(decision: Decision) -> str:
+    by = f" by {decision.voided_by}" if decision.voided_by else ""
+    return f" **VOIDED**{by}" if decision.voided else ""
+
+
+def challenge_line(challenge: Challenge) -> str:
+    head = f"[{challenge_id(challenge.number)}] CHALLENGE to {decision_id(challenge.target)}"
+    return " — ".join(filter(None, (head, inline(challenge.attack, 1000), challenge.verdict)))
+
+
+def mitigation_line(challenge: Challenge) -> str:
+    return f"MITIGATION {challenge_id(challenge.number)}: {inline(challenge.mitigation, 1000)}"
+
+
+def publish(session: Session) -> None:
+    """Safe to repeat, and to stop at any point."""
+    room, run, book = session.room, session.run, session.book()
+    _decisions(session, book)
+    _challenges(session, book)
+    for message in run.get("messages", []):
+        if not (room.path / message["file"]).exists():
+            room.write(message["file"], message["text"])
+    counters = [
+        f"- {session.phase_name(one['phase'])}: {inline(one['text'], 2000)}"
+        for one in run.get("counters", [])
+    ]
+    if counters:
+        _put_session(session, "agents/chaos/counter-proposals.md", counters)
+    _put_session(session, "STATUS.md", _status(session))
+    _put_session(session, "BLOCKERS.md", list(_blockers(session)) or [session.say("none")])
+
+
+def _put_session(session: Session, name: str, lines: Iterable[str]) -> None:
+    body = "\n".join([f"## {session.say('session', number=session.number)}", "", *lines])
+    session.room.put_block(name, f"session {session.number}", body)
+
+
+def _decisions(session: Session, book: Book) -> None:
+    """The log is only ever added to: a line for each new decision, and a mark on each voided one."""
+    text = session.room.read(DECISIONS)
+    lines, logged = text.split("\n"), set()
+    for line in logged_decisions(text, session.names):
+        decision = book.decisions.get(line.number or 0)
+        if decision and decision.owner == line.owner:
+            logged.add(decision.number)
+            if decision.voided and not line.voided:
+                lines[line.line] = lines[line.line].rstrip() + _void_mark(decision)
+    new = [decision_line(one) for one in book.made() if one.number not in logged]
+    _extend(session, DECISIONS, "\n".join(lines), new)
+
+
+def _challenges(session: Session, book: Book) -> None:
+    text = session.room.read(CHALLENGES)
+    logged = {one.number for one in challenges(without_comments(text))}
+    raised = book.raised(SURVIVE, WOUNDED, KILLED)
+    new = [challenge_line(one) for one in raised if one.number not in logged]
+    new += [mitigation_line(one) for one in raised if one.mitigation]
+    if new:
+        _extend(session, CHALLENGES, text or f"# {session.say('challenges')}\n", new)
+
+
+def _extend(session: Session, name: str, text: str, lines: list[str]) -> None:
+    for line in lines:
+        if line not in text:
+            text = f"{text.rstrip()}\n\n{line}\n".lstrip()
+    session.room.update(name, text)
+
+
+def stamp(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+def _last_change(session: Session, task: Task) -> str:
+    attempts = session.run.attempts(task.id)
+    return stamp(attempts[-1].ended or attempts[-1].created) if attempts else "-"
+
+
+def _status(session: Session) -> Iterator[str]:
+    run = session.run
+    yield f"{say(run.lang, run.state)} · {session.phase_name(session.phase)}\n"
+    for warning in session.warnings():
+        yield f"> {session.say('warning')}: {inline(warning, 600)}\n"
+    yield session.say("status_head")
+    yield "|---|---|---|---|---|"
+    for task in run.tasks.values():
+        note = session.document(task) if task.state == "done" else first_words(task.note, STATUS_WORDS)
+        cells = (_last_change(session, task), task.agent.upper(), task.title, say(run.lang, task.state), note)
+        yield f"| {' | '.join(inline(cell, 600) for cell in cells)} |"
+
+
+def _blockers(session: Session) -> Iterator[str]:
+    def row(task: Task, text: str, impact: str) -> str:
+        return f"- [{_last_change(session, task)}] {task.agent.upper()} — {inline(text, 1500)} — {impact}"
+
+    run, waits = session.run, session.say("room_waits")
+    for one in run.get("blockers", []):
+        yield row(run.tasks[one["task"]], one["text"], session.say("reported"))
+    for task in run.tasks.values():
+        for question, answer in task.answers:
+            yield row(task, question, session.say("answered", answer=inline(answer)))
+        if task.state == "failed":
+            yield row(task, task.note, waits)
+    for one in run.get("answered", []):
+        yield row(run.tasks[one["task"]], one["text"], session.say("answered", answer=inline(one["answer"])))
+    for key, text in run.questions() if run.tasks else ():
+        yield row(run.tasks.get(key) or list(run.tasks.values())[-1], text, waits)

@@ -1,0 +1,110 @@
+"""The war room's hooks into the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from baton.core.engine import Engine
+from baton.core.model import Task
+from baton.core.playbook import Outcome, Playbook
+from baton.core.run import Run
+from baton.playbooks.room import board, choices, closing, comms, logs, prompts, review
+from baton.playbooks.room.check import changed_line
+from baton.playbooks.room.flow import Flow
+from baton.playbooks.room.intake import Intake
+from baton.playbooks.room.session import Session
+
+
+class WarRoom(Playbook):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.session = Session(run)
+        self._published = -1  # the ledger revision that the room's files show
+
+    def tick(self, engine: Engine) -> None:
+        if not self.run.tasks:
+            with self.run.ledger.transaction():
+                Flow(self.session).advance()
+        self._publish()  # before a brief sends its reader to the files
+
+    def ending(self) -> None:
+        self._publish()
+
+    def _publish(self) -> None:
+        if self._published != self.run.ledger.revision:
+            self._watch_dna()
+            logs.publish(self.session)
+            self._published = self.run.ledger.revision
+
+    def _watch_dna(self) -> None:
+        """Briefs carry the DNA as it was at the start, so a change has no effect but this warning."""
+        run = self.run
+        if run.get("closed") or run.get("dna_changed"):
+            return
+        if changed_line(run.get("dna"), self.session.room.read("DNA.md")) is not None:
+            with run.ledger.transaction():
+                run.put("dna_changed", True)
+                self.session.append("warnings", self.session.say("dna_changed", number=self.session.number))
+
+    def prepare(self, task: Task) -> Task:
+        folder = task.data.get("folder", f"agents/{task.agent}")
+        (self.session.room.path / folder).mkdir(parents=True, exist_ok=True)
+        return task._replace(data={**task.data, "inbox": comms.inbox(self.session, task.agent)})
+
+    def context(self, task: Task) -> str:
+        return prompts.context(self.session, task)
+
+    def review(self, task: Task, outcome: Outcome) -> Outcome:
+        return review.review(self.session, task, outcome)
+
+    def finished(self, task: Task, text: str) -> None:
+        if task.state == "done":
+            self._watch_dna()
+            Intake(self.session, task, text).record()
+            Flow(self.session).advance()
+
+    def answer(self, key: str, text: str) -> None:
+        if key != "paused":
+            choices.settle(self.session, key, text)
+
+    def conclude(self, state: str) -> str:
+        """Once the session has closed, the run stands or falls with its latest action."""
+        if self.run.get("stopped"):
+            return "cancelled"
+        actions = self.session.tasks("action")
+        return ("done" if actions[-1].state == "done" else "failed") if actions else state
+
+    def status(self) -> dict[str, Any]:
+        session, run = self.session, self.run
+        asked = choices.open_to_operator(session)
+        has_artifact = run.get("closed") or run.get("draft")
+        return {
+            "room": str(session.room.path),
+            "session": session.number,
+            "mode": run.get("mode"),
+            "interceptor": board.mode(run),
+            "phase": session.phase_name(session.phase),
+            "waves": session.waves,
+            "counts": closing.counts(session),
+            "warnings": session.warnings(),
+            "blueprint": str(session.room.path / session.artifact) if has_artifact else None,
+            "choices": [
+                {**one._asdict(), "options": [option._asdict() for option in one.options]} for one in asked
+            ],
+        }
+
+    def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
+        session, run = self.session, self.run
+        lines = [
+            str(session.room.path),
+            session.say("tally", **closing.counts(session)),
+            *board.notices(session),
+        ]
+        if run.get("closed"):
+            lines.insert(1, str(session.room.path / session.artifact))
+        asked = choices.open_to_operator(session)
+        return [
+            (f"INTERCEPTOR [{board.mode(run)}] {session.phase_name(session.phase)}", lines),
+            *((f"{session.say('decide')} ({one.key})", choices.describe(session, one)) for one in asked),
+        ]

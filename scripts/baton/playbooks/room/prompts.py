@@ -1,0 +1,79 @@
+"""What a role is told besides its mission: who it is, the DNA, the brief, the log and its messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from baton.core.model import Task
+from baton.core.templates import render
+from baton.core.text import fenced
+from baton.playbooks.room import logs
+from baton.playbooks.room.book import Book
+from baton.playbooks.room.lines import without_comments
+from baton.playbooks.room.roles import CHAOS
+from baton.playbooks.room.session import Session
+
+
+def context(session: Session, task: Task) -> str:
+    return "\n\n".join(_parts(session, task))
+
+
+def _parts(session: Session, task: Task) -> Iterator[str]:
+    run, room, book, role = session.run, session.room.path, session.book(), task.agent
+    yield from _owed(session, book, task)
+    charter = session.roles[role].charter or render("room/roles.md", run.lang, role)
+    yield session.prompt("role", role=role.upper(), charter=charter)
+    if not session.is_reverse:
+        yield render("room/presets.md", run.lang, run.get("preset"))
+    yield session.prompt("brief", brief=fenced(run.get("brief")))
+    for direction in run.get("directions", []):
+        yield session.prompt("direction", direction=direction)
+    if run.get("overruled"):
+        yield session.prompt("overruled")
+    yield without_comments(run.get("dna")).strip()
+    log = "\n".join(map(logs.decision_line, book.decisions.values())) or session.say("none")
+    yield session.prompt("log", log=fenced(log))
+    yield from _reading(session)
+    if task.data["inbox"]:
+        yield session.prompt("inbox", messages=fenced("\n".join(task.data["inbox"].values()).strip()))
+    yield session.prompt("files", room=room, folder=room / task.data.get("folder", f"agents/{role}"))
+    if role == CHAOS:
+        yield session.prompt("format-chaos")
+    elif task.data["kind"] != "postmortem":
+        yield session.prompt("format-decisions", role=role.upper(), count=len(book.made()))
+    others = ", ".join(one.upper() for one in session.seated if one != role)
+    yield session.prompt("format-messages", role=role.upper(), others=others)
+    if task.attempt > 1:
+        yield session.prompt("whole")
+
+
+def _owed(session: Session, book: Book, task: Task) -> Iterator[str]:
+    """The voided decisions that the role must look at again, and the wounds that it must answer."""
+    voids = []
+    for number in task.data.get("voids", ()):
+        voids.append(logs.decision_line(book.decisions[number]))
+        voids += (logs.challenge_line(one) for one in book.challenges.values() if one.target == number)
+    if voids:
+        yield session.prompt("voids", lines=fenced("\n".join(voids)))
+    wounds = [logs.challenge_line(book.challenges[number]) for number in task.data.get("wounds", ())]
+    if wounds:
+        yield session.prompt("wounds", lines=fenced("\n".join(wounds)))
+    wants_all = task.data["kind"] == "blueprint"
+    if wants_all or task.data["kind"] == "respond":
+        counters = [
+            one["text"]
+            for one in session.run.get("counters", [])
+            if wants_all or one["phase"] == session.phase
+        ]
+        if counters:
+            yield session.prompt("counters", lines=fenced("\n".join(counters)))
+
+
+def _reading(session: Session) -> Iterator[str]:
+    room = session.room.path
+    names = [session.document(one) for one in session.run.tasks.values() if one.state == "done"]
+    names += ("agents/chaos/challenges.md", session.room.blueprint, session.room.reverse)
+    paths = [room / name for name in names if (room / name).is_file()]
+    paths += sorted(room.glob("lessons/*.md"))
+    if paths:
+        yield session.prompt("reading", paths="\n".join(f"- {path}" for path in paths))

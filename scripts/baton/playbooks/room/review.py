@@ -1,0 +1,131 @@
+"""What a role's result must hold before it counts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from baton.core.model import Task
+from baton.core.playbook import Outcome
+from baton.core.results import read_result
+from baton.playbooks.room import sections
+from baton.playbooks.room.book import Book
+from baton.playbooks.room.challenges import challenge_id, challenges, mitigations
+from baton.playbooks.room.decisions import BLUEPRINT, decision_id, decisions, replaced
+from baton.playbooks.room.labels import proof_verdict
+from baton.playbooks.room.lines import without_markers
+from baton.playbooks.room.opening import kept_artifact
+from baton.playbooks.room.session import Session
+
+MAX_LINES = 20_000  # of one result; bulk belongs in files of its own
+MAX_ENTRIES = 100  # of each kind in one result
+
+
+def review(session: Session, task: Task, outcome: Outcome) -> Outcome:
+    proving = task.data["kind"] == "proof"
+    if outcome.kind != "done" and not (proving and outcome.marker == "FAILED"):
+        return outcome
+    if outcome.text.count("\n") > MAX_LINES:
+        return outcome._replace(kind="rejected", detail=session.say("too_long", limit=MAX_LINES))
+    text = without_markers(outcome.text)
+    if outcome.kind == "failed":
+        # An assumption that did not hold is an answer. Trying it again would only pay for it twice.
+        return outcome._replace(kind="done", detail="") if proof_verdict(text) == "FAIL" else outcome
+    faults = list(_faults(session, task, text))
+    # A flaw is worth one more attempt, but not the whole room.
+    if task.attempt == 1 and task.failures + 1 < session.run.get("retry_max"):
+        faults += flaws(session, task, text)
+    return outcome._replace(kind="rejected", detail="\n".join(faults[:12])) if faults else outcome
+
+
+def _faults(session: Session, task: Task, text: str) -> Iterator[str]:
+    kind = task.data["kind"]
+    if not text and not _own_files(session, task) and kind != "blueprint":
+        yield session.say("empty")
+    if kind == "proof" and not proof_verdict(text):
+        yield session.say("no_verdict")
+    for found in (decisions(text, session.names), challenges(text)):
+        if len({one[1:] for one in found}) > MAX_ENTRIES:
+            yield session.say("too_many_entries", limit=MAX_ENTRIES)
+    book = session.book()
+    answered = wound_answers(session, book, task, text)
+    for number in task.data.get("wounds", ()):
+        if number not in answered:
+            target = decision_id(book.challenges[number].target)
+            yield session.say("no_mitigation", id=challenge_id(number), target=target)
+    if kind == "blueprint":
+        yield from _missing(
+            session, sections.BLUEPRINT, sections.find(blueprint(session, task, text), sections.BLUEPRINT)
+        )
+    elif session.is_reverse and task.agent in sections.REVERSE:
+        known = {
+            **session.run.get("outputs", {}),
+            **outputs(session, task, text, sections.REVERSE[task.agent]),
+        }
+        yield from _missing(session, sections.REVERSE[task.agent], known)
+
+
+def flaws(session: Session, task: Task, text: str) -> Iterator[str]:
+    """What is wrong with a result that can still be used."""
+    if task.data["kind"] == "postmortem":
+        yield from _missing(session, sections.POSTMORTEM, outputs(session, task, text, sections.POSTMORTEM))
+    if task.data["kind"] == "review":
+        known = {BLUEPRINT, *session.current_book().decisions}
+        found = list(challenges(text))
+        ruled = {one.target for one in found if one.verdict}
+        for target in dict.fromkeys(one.target for one in found):
+            if target not in known or target not in ruled:
+                yield session.say("no_ruling" if target in known else "no_target", id=decision_id(target))
+
+
+def _missing(session: Session, wanted: sections.Names, found: dict[str, str]) -> Iterator[str]:
+    titles = [f"## {session.say(key)}" for key in wanted if key not in found]
+    if titles:
+        yield session.say("no_sections", titles=", ".join(titles))
+
+
+def wound_answers(session: Session, book: Book, task: Task, text: str) -> dict[int, str]:
+    """The answer to each wound that the task owes one for. To replace the decision is an answer too."""
+    owed = [book.challenges[number] for number in task.data.get("wounds", ())]
+    if not owed:
+        return {}
+    given = list(mitigations(text))
+    unnamed = [one.text for one in given if not one.challenges and not one.decisions]
+    answers = {one.number: said for one, said in zip(owed, unnamed)} if len(unnamed) >= len(owed) else {}
+    for line in decisions(text, session.names):
+        gone = replaced(f"{line.what} {line.why}")
+        answers.update({wound.number: line.what for wound in owed if wound.target in gone})
+    for one in reversed(given):
+        for wound in owed:
+            if wound.number in one.challenges or (not one.challenges and wound.target in one.decisions):
+                answers[wound.number] = one.text
+    return answers
+
+
+def outputs(session: Session, task: Task, text: str, wanted: sections.Names) -> dict[str, str]:
+    """The named sections, from the result or else from the files that the role wrote in its folder."""
+    found: dict[str, str] = {}
+    for document in (*_own_files(session, task), text):
+        found.update(sections.find(document, wanted))
+    return found
+
+
+def blueprint(session: Session, task: Task, text: str) -> str:
+    """The fullest blueprint that LEAD gave: its result, or a file that it wrote or edited."""
+    room = session.room
+    in_place = read_result(room.path / room.blueprint).text.partition("<!-- baton: ")[0].strip()
+    stale = (
+        session.run.get("draft", ""),
+        room.read(kept_artifact(session)).partition("<!-- baton: ")[0].strip(),
+    )
+    drafts = [text, "" if in_place in stale else in_place, *_own_files(session, task)]
+    return max(drafts, key=lambda draft: len(sections.find(draft, sections.BLUEPRINT)))
+
+
+def _own_files(session: Session, task: Task) -> list[str]:
+    """The Markdown that the role has written in its folder since it got this task."""
+    attempts, room = session.run.attempts(task.id), session.room.path
+    filed = {room / session.document(one) for one in session.run.tasks.values()}
+    paths = sorted(set((room / "agents" / task.agent).glob("*.md")) - filed)
+    since = attempts[0].created - 2 if attempts else 0  # some file systems round times to two seconds
+    texts = (read_result(path).text for path in paths if path.lstat().st_mtime >= since)
+    return [without_markers(text) for text in texts if text.count("\n") <= MAX_LINES]

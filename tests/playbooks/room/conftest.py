@@ -1,0 +1,83 @@
+"""A room with scripted roles, worked through the command line as a user would."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from rigs.tools import SCRIPTS, script, script_json, until
+
+
+class Stage:
+    def __init__(self, folder, env):
+        self.folder, self.env = folder, env
+        self.room = folder / "war-rooms/shop"
+        self.agents = folder / "agents.json"
+        actor = [sys.executable, "-BS", str(Path(__file__).with_name("actor.py")), str(folder)]
+        self.agents.write_text(json.dumps({"*": {"via": "command", "argv": actor}}))
+        self.script({})
+
+    def init(self, roles="ARCH", project="A shop for used books.", *flags):
+        self.json("init", *flags)
+        self.write("BRIEF.md", f"# Brief\n\n## Project\n{project}\n\n## Roles\n{roles}\n")
+        return self
+
+    def script(self, replies):
+        (self.folder / "script.json").write_text(json.dumps(replies))
+        return self
+
+    def plain(self, verb, *args):
+        return script("orchestrate", "room", verb, "shop", *args, env=self.env, cwd=self.folder)
+
+    def json(self, verb, *args):
+        return script_json("orchestrate", "room", verb, "shop", *args, env=self.env, cwd=self.folder)
+
+    def run(self, *flags):
+        return self.json("run", "--agents", self.agents, *flags)
+
+    def start(self):
+        argv = [sys.executable, SCRIPTS / "orchestrate.py", "room", "run", "shop", "--agents", self.agents]
+        return subprocess.Popen(argv, env=self.env, cwd=self.folder, stdout=subprocess.DEVNULL)
+
+    @contextmanager
+    def held_at(self, task, drivers=1):
+        """Run in the background, and keep this task at work until the block ends."""
+        hold = self.folder / f"hold-{task}"
+        hold.touch()
+        started = [self.start() for _ in range(drivers)]
+        try:
+            until(lambda: task in self.calls(), what=task)
+            yield started[0]
+        finally:
+            hold.unlink()
+            for driver in started:
+                driver.wait(120)
+
+    def calls(self):
+        path = self.folder / "calls"
+        return path.read_text(encoding="utf-8").split() if path.exists() else []
+
+    def brief(self, task, attempt=1):
+        *_, path = sorted(self.folder.glob(f"outputs/*/attempts/{task}-{attempt}/brief.md"))
+        return path.read_text(encoding="utf-8")
+
+    def read(self, name):
+        return (self.room / name).read_text(encoding="utf-8")
+
+    def write(self, name, text):
+        (self.room / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.room / name).write_bytes(text.encode())
+
+    def append(self, name, text):
+        self.write(name, self.read(name) + text)
+
+    def entries(self, name="DECISIONS.md"):
+        return [line for line in self.read(name).split("\n") if line.startswith(("[", "MITIGATION"))]
+
+
+@pytest.fixture
+def stage(tmp_path, env):
+    return Stage(tmp_path.resolve(), env)
