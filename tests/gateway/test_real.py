@@ -161,8 +161,8 @@ def test_woken_turns_spawn_later_waves_and_the_trigger_goes_on(gateway):
     gateway.model.scripts["subagent"] = worker(after(last, "Slow review."))
     agents = {"critic": {"via": "session", "spawn": True}}
     fields = plan(("prd", "pm"), ("review", "critic", "prd"), agents=agents)
-    fields["tasks"][1]["timeout"] = 120  # passes only after the woken turn has ended
-    lead = Lead(gateway, fields)
+    fields["tasks"][1]["timeout"] = 30  # passes only after the woken turn has ended
+    lead = Lead(gateway, fields, hurry=True)
     try:
         lead.say("让 pm 写 PRD，再找人评审")
         until(lambda: lead.replies, 200, "the first turn to end")

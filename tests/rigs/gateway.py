@@ -40,6 +40,7 @@ def _config(home, port, model_url, agents, tools):
         "model": {"primary": "mock/main"},
         "heartbeat": {"every": "0m"},
         "skipBootstrap": True,
+        "maxConcurrent": 32,  # the default depends on the machine
         "systemAgent": {"agentId": "main"},
     }
     entries = {name: {"model": f"mock/{name}", **settings} for name, settings in agents.items()}

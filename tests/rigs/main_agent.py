@@ -17,8 +17,9 @@ _JOB = re.compile(r"^\[cron:(\S+) ")
 class Lead:
     """One conversation with the main agent. `command` may use {baseDir} and SESSION, as SKILL.md does."""
 
-    def __init__(self, gateway, plan=None, command=None):
+    def __init__(self, gateway, plan=None, command=None, hurry=False):
         self.gateway, self.plan, self.command = gateway, plan, command
+        self.hurry = hurry  # add --timeout to each `wait`, to get to the trigger sooner
         self.session = f"agent:main:chat-{uuid.uuid4().hex[:6]}"
         self.requests = []  # its model calls, woken turns included
         self.outputs = []  # what Baton printed, in order
@@ -84,6 +85,8 @@ class Lead:
         return calls or self._end_turn(self.outputs[-1])
 
     def _printed_calls(self, text):
+        if self.hurry:
+            text = re.sub(r"orchestrate\.py wait ", r"\g<0>--timeout 5 ", text)
         found = _CALL.findall(text)
         return [Call(tool, json.loads(args.replace("JOB_ID", str(self.job)))) for tool, args in found]
 

@@ -6,7 +6,6 @@ import argparse
 import os
 
 from baton.cli.console import Parser, add_json, amount
-from baton.cli.orchestrate import report_damage
 from baton.cli.view import show
 from baton.cli.wiring import playbook_for
 from baton.core.folders import find_run
@@ -37,6 +36,8 @@ def main(argv: list[str]) -> int:
     try:
         return _show_run(args)
     except DamagedLedger as error:
+        from baton.cli.orchestrate import report_damage
+
         return report_damage(error, args.json)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from baton.cli import trigger, wakeups
-from baton.cli.view import OUTPUT_BYTES, Turn, next_step, show
+from baton.cli.view import OUTPUT_BYTES, Turn, command, next_step, show
 from baton.cli.wiring import engine_for, in_exec, sessions_of
 from baton.core.model import OPEN_STATES
 from baton.core.run import Run
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from baton.core.engine import Engine
 
 WAIT_SECONDS = 108.0  # with start-up, under 110 s; OpenClaw moves an `exec` call to the background at 120 s
-DRIVER_GRACE = 30.0  # for a driver that was asked for to show up; it doubles each time one does not
+DRIVER_GRACE, DRIVER_TRIES = 30.0, 3  # seconds for a driver to show up, and how often one is asked for
 OWN_GRACE = 3.0  # the model may be writing its own result in the same message as this `wait`
 
 _SEND = "Next: make these calls in one message, exactly as printed."
@@ -30,8 +30,11 @@ _REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--ref
 def attend(run: Run, as_json: bool, timeout: float = 0.0, woken: str = "") -> int:
     """Advance the run until its reader has something to do or the time is up, and print it."""
     talk = _Conversation(engine_for(run, hand_out=True), as_json, woken)
-    talk.sessions.polling, talk.sessions.patience = timeout >= 1, min(max(timeout, 3.0), 8.0)
+    lookout = talk.sessions.lookout
+    lookout.polling, lookout.patience = timeout >= 1, min(max(timeout, 3.0), 8.0)
     talk.engine.drive(talk.has_news, timeout)
+    if any(one.phase == "sending" and one.handle.get("offers") for one in run.open_attempts()):
+        talk.engine.step()  # the last step found a send lost, and the next one offers it again
     return talk.speak(waited=timeout > 0)
 
 
@@ -41,6 +44,16 @@ def carry_out(run: Run, as_json: bool) -> int:
     with run.driving():
         engine.drive(engine.is_stuck)
     return _Conversation(engine, as_json).speak(waited=False)
+
+
+def keep_going(run: Run) -> Engine:
+    """Drive the run until it ends, through any wait for a person."""
+    engine = engine_for(run)
+    with run.driving():
+        with run.lock():
+            run.put("driver_asked", [0, run.now()])
+        engine.drive(lambda: trigger.forget_settled_questions(run))
+    return engine
 
 
 def hand_over(run: Run, as_json: bool) -> int:
@@ -69,7 +82,9 @@ class _Conversation:
     def has_news(self) -> bool:
         """Whether the reader has something to do. Called several times a second."""
         self._take_stock()
-        if self._news or self.sessions.has_calls or self._wants_driver():
+        if self._news or self.sessions.has_calls:
+            return True
+        if self._driver_asked()[0] < DRIVER_TRIES and self._lacks_driver():
             return True
         return time.monotonic() - self.began > OWN_GRACE and bool(self.sessions.own_jobs(self.run))
 
@@ -80,13 +95,17 @@ class _Conversation:
             self._news = self.engine.is_stuck() or bool(trigger.unshown_questions(run))
             self._vias = {run.spec(task)["via"] for task in run.tasks.values() if task.state in OPEN_STATES}
 
-    def _wants_driver(self) -> bool:
+    def _lacks_driver(self) -> bool:
         """Command workers must not hang from a short `exec` call, and a lost driver must be replaced."""
         run = self.run
         if not in_exec() or not ("command" in self._vias or run.get("handed_over")) or self.engine.is_held():
             return False
-        count, asked = run.get("driver_asked") or (0, 0.0)
-        return run.now() - asked > DRIVER_GRACE * 2 ** max(0, count - 1) and not run.has_driver()
+        return run.now() - self._driver_asked()[1] > DRIVER_GRACE and not run.has_driver()
+
+    def _driver_asked(self) -> tuple[int, float]:
+        """How often a driver has been asked for in vain, and when last."""
+        count, when = self.run.get("driver_asked") or (0, 0.0)
+        return count, when
 
     def speak(self, waited: bool, notes: Sequence[str] = ()) -> int:
         """Print the run with what to do next, and record what the reader has now been told."""
@@ -116,7 +135,8 @@ class _Conversation:
 
     def _finish(self) -> tuple[list[Call], list[str], list[str]]:
         run = self.run
-        run.put("told", run.get("ended_at"))
+        if run.get("told") != run.get("ended_at"):
+            run.put("told", run.get("ended_at"))
         deliver = [next_step(run)]
         if self.woken:  # this turn has not read SKILL.md
             deliver.append(f"Your final text goes to the user. End it with the line MEDIA:{run.report_path}")
@@ -144,8 +164,8 @@ class _Conversation:
             f"{job.folder / 'brief.md'} and write the result to {job.result_path}"
             for job in self.sessions.own_jobs(run)
         ]
-        calls = self._driver_calls()
-        busy = bool(own or calls or self.sessions.has_calls)
+        calls, trouble = self._ask_for_driver()
+        busy, own = bool(own or calls or self.sessions.has_calls), own + trouble
         asks = bool(trigger.unshown_questions(run))
         after = [_REFUSED] if self.sessions.has_calls else []
         if self.sessions.has_calls and run.get("timed"):
@@ -159,10 +179,12 @@ class _Conversation:
         head = _SEND if calls or job or self.sessions.has_calls else "Next: make no call."
         return [*calls, *job], [*own, head], [*after, advice, ending]
 
-    def _driver_calls(self) -> list[Call]:
-        run = self.run
-        if not self._wants_driver():
-            return []
-        count, _ = run.get("driver_asked") or (0, 0.0)
-        run.put("driver_asked", [min(count + 1, 8), run.now()])
-        return [wakeups.drive_call(run, self.host)]
+    def _ask_for_driver(self) -> tuple[list[Call], list[str]]:
+        run, tries = self.run, self._driver_asked()[0]
+        if not self._lacks_driver():
+            return [], []
+        if tries >= DRIVER_TRIES:
+            line = command("orchestrate", "drive", run.folder)
+            return [], [f"Tell the user: no driver would start, so the run needs this in a terminal: {line}"]
+        run.put("driver_asked", [tries + 1, run.now()])
+        return [wakeups.drive_call(run, self.host)], []

@@ -9,7 +9,6 @@ from pathlib import Path
 from baton.cli import conversation
 from baton.cli.console import GOOD, NOT_YET, Parser, amount
 from baton.cli.options import add_run, add_start_options, start_settings
-from baton.cli.trigger import forget_settled_questions
 from baton.cli.view import show
 from baton.cli.wakeups import WOKEN
 from baton.cli.wiring import Wiring, engine_for
@@ -84,9 +83,7 @@ def drive(parser: Parser, argv: list[str]) -> int:
         "--quiet", action="store_true", help="print nothing and exit 0, so as to wake no agent"
     )
     args = parser.parse_args(argv)
-    engine = engine_for(find_run(args.run, args.out))
-    with engine.run.driving():
-        engine.drive(lambda: forget_settled_questions(engine.run))
+    engine = conversation.keep_going(find_run(args.run, args.out))
     return GOOD if args.quiet else show(engine.run, engine.playbook, args.json)
 
 

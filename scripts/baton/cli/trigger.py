@@ -54,8 +54,8 @@ def task_marks(tasks: Iterable[Task]) -> list[str]:
 
 def check(run: Run, as_json: bool) -> int:
     engine = engine_for(run)
-    sessions = sessions_of(engine)
-    sessions.patience, sessions.whole_seconds = PATIENCE, WHOLE_SECONDS
+    lookout = sessions_of(engine).lookout
+    lookout.patience, lookout.whole_seconds = PATIENCE, WHOLE_SECONDS
     things = things_to_do(engine)
     message = "\n".join([f"WAKE {_digest(things)}", *_orders(engine, things)]) if things else "QUIET"
     if as_json:

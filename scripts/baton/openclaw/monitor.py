@@ -35,46 +35,50 @@ class View(NamedTuple):
 
 class Monitor:
     def __init__(self, gateway: Gateway, clock: Callable[[], float], whole_seconds: float) -> None:
+        self.watches: Sequence[Watch] = ()  # what each round reads; replace it, do not change it
         self.error: GatewayError | None = None  # from the latest round
         self.rows: Sequence[Row] = ()
         self.listed = 0.0  # when `rows` were read
         self._gateway, self._now, self._whole_seconds = gateway, clock, whole_seconds
-        self._asked: dict[str, Watch] = {}  # since the last round began
         self._views: dict[str, View] = {}
         self._tried: set[str] = set()
         self._whole: dict[str, tuple[History, History]] = {}  # by tag: as it was cut, and whole
         self._thread: threading.Thread | None = None
         self._due, self._pause = 0.0, FASTEST
 
-    def view(self, watch: Watch, patience: float = 0.0) -> View | None:
-        """The latest view. If there has been no read for it yet, wait up to `patience` seconds for one."""
+    def view(self, tag: str, patience: float = 0.0) -> View | None:
+        """The latest view of a watch. Before its first read, wait up to `patience` seconds for that."""
         stop = time.monotonic() + patience
         while True:
-            self._asked[watch.tag] = watch
-            new = watch.tag not in self._tried
-            self.refresh(at_once=new)
+            new = tag not in self._tried
+            self._refresh(at_once=new)
             if not new or not self._thread or time.monotonic() >= stop:
-                return self._views.get(watch.tag)
+                return self._views.get(tag)
             self._thread.join(max(0.0, stop - time.monotonic()))
 
-    def refresh(self, at_once: bool = False) -> None:
+    def await_rows(self, patience: float) -> None:
+        """Keep `rows` fresh. Before their first read, wait up to `patience` seconds for that."""
+        self._refresh()
+        if self._thread and not self.listed and not self.error:
+            self._thread.join(patience)
+
+    def _refresh(self, at_once: bool = False) -> None:
         """Start a round of reads, if one is due."""
         if (at_once or self._now() >= self._due) and not (self._thread and self._thread.is_alive()):
-            watches, self._asked = list(self._asked.values()), {}
-            self._thread = threading.Thread(target=self._round, args=[watches], daemon=True)
+            self._thread = threading.Thread(target=self._round, args=[self.watches], daemon=True)
             self._thread.start()
 
     def _round(self, watches: Sequence[Watch]) -> None:
         at, error, views = self._now(), None, {}
         try:
             self.rows, self.listed = self._gateway.rows(), at
-            for watch in watches:
-                try:
-                    views[watch.tag] = self._views[watch.tag] = self._read(watch, at)
-                except GatewayError as failure:
-                    error = failure
         except GatewayError as failure:
             error = failure
+        for watch in [] if error else watches:
+            try:
+                views[watch.tag] = self._views[watch.tag] = self._read(watch, at)
+            except GatewayError as failure:
+                error = failure
         self.error, self._views = error, views
         self._tried.update(watch.tag for watch in watches)
         self._due = self._now() + (AFTER_ERROR if error and not views else self._pause)
@@ -87,8 +91,8 @@ class Monitor:
         if not key:
             return View(at, None, self.rows, History())
         running = bool(row and row.active)
-        at_work = last and last.row and last.row.active and last.history.turn(watch.tag) is not None
-        if last and running and at_work and at - last.at < WHILE_RUNNING:
+        unchanged = last and last.row == row and at - last.at < WHILE_RUNNING
+        if last and unchanged and running and last.history.turn(watch.tag) is not None:
             return last
         history = self._gateway.history(key)
         if _lacks_something(history, watch, running):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from baton.core import markers
@@ -27,7 +28,8 @@ def judge(view: View, watch: Watch, sender: str, current: bool) -> Seen | None:
         late = _answer(view.history.turn(tag) or (), markers.DONE)
         if late:
             return Seen(ENDED, late)
-    busy = _is_busy(view, SETTLE if current else SETTLE_OLD)
+    gave_up = bool(view.row and view.row.failed and replies and replies[-1].failed)
+    busy = _is_busy(view, SETTLE_OLD if not current else -math.inf if gave_up else SETTLE)
     if replies is None:
         return _not_started(view, watch, busy or (not current and _lane_is_busy(view, sender)))
     if busy:

@@ -1,0 +1,120 @@
+"""The main agent's model calls and request bytes on a real gateway: Baton against polling.
+
+The polling agent keeps the books itself, as cheaply as that can be done: it sends all three tasks at
+once, makes one batched poll each 45 s, and answers every reply-back with REPLY_SKIP. Filler of the same
+size stands in for its skill. All conversations run at once on one gateway, each with agents of its own.
+
+    python -m benchmarks.gateway [SECONDS_OF_WORK...]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from rigs.gateway import real_gateway
+from rigs.gateway_model import Call, worker
+from rigs.main_agent import Lead
+from rigs.tools import until
+
+SHORT, LONG = 130, 600
+SHARES = {SHORT: 3, LONG: 10}  # Baton may use one part in this many
+POLL_SECONDS = 45
+SKILL_BYTES = 8_688  # xiaoyaoclaw-agent-orchestrator's SKILL.md
+RESULT = "A finding. " * 186 + "END OF RESULT\n[DONE]"  # 2 KB
+REQUEST, PROMPT = "让这三个 agent 并行评审登录改版", "评审登录改版，给出结论。"
+
+
+def hidden(tool, **args):
+    return Call("tool_call", {"id": tool, "args": args})
+
+
+class Poller:
+    def __init__(self, gateway, agents):
+        self.keys = [f"agent:{agent}:main" for agent in agents]
+        self.session = f"agent:main:polling-{agents[0]}"
+        self.skill = gateway.home / "polling.md"
+        self.skill.write_text(("filler " * SKILL_BYTES)[:SKILL_BYTES])
+        self.requests, self.finished = [], False
+
+    def __call__(self, request):
+        self.requests.append(request)
+        step = len(request.rounds)
+        if REQUEST not in request.prompt:
+            return "REPLY_SKIP"
+        if step == 0:
+            return [Call("read", {"path": str(self.skill)})]
+        if step == 1:
+            message = f"TASK {PROMPT} End with the marker."
+            return [
+                hidden("sessions_send", sessionKey=key, message=message, timeoutSeconds=0)
+                for key in self.keys
+            ]
+        if step % 2:  # four rows are what it would see with the gateway to itself
+            histories = [hidden("sessions_history", sessionKey=key) for key in self.keys]
+            return [hidden("sessions_list", limit=4), *histories]
+        if sum("END OF RESULT" in text for text in request.rounds[-1]) < len(self.keys):
+            return [Call("exec", {"command": f"sleep {POLL_SECONDS}", "yieldMs": 120_000})]
+        self.finished = True
+        return "\n".join([RESULT] * len(self.keys))
+
+
+def teams(seconds):
+    return [[f"{side}{seconds}-{number}" for number in range(3)] for side in ("baton", "polling")]
+
+
+def start_pair(gateway, seconds):
+    def work(_):
+        time.sleep(seconds)
+        return RESULT
+
+    ours, theirs = teams(seconds)
+    for agent in ours:
+        gateway.model.scripts[agent] = worker(work)
+    for agent in theirs:
+        gateway.model.scripts[agent] = lambda one: work(one) if "TASK" in one.prompt else "ANNOUNCE_SKIP"
+    tasks = [{"id": agent, "agent": agent, "prompt": PROMPT} for agent in ours]
+    return Lead(gateway, {"goal": REQUEST, "tasks": tasks}), Poller(gateway, theirs)
+
+
+def measure(durations):
+    """For each length of work, the requests of Baton's main agent and of the polling one."""
+    agents = [agent for seconds in durations for team in teams(seconds) for agent in team]
+    with tempfile.TemporaryDirectory() as folder, real_gateway(Path(folder), agents) as gateway:
+        pairs = {seconds: start_pair(gateway, seconds) for seconds in durations}
+        mains = [main for pair in pairs.values() for main in pair]
+
+        def route(request):
+            woken = [lead for lead, _ in pairs.values() if lead.run and lead.run in request.prompt]
+            return (woken or [main for main in mains if main.session == request.session])[0](request)
+
+        gateway.model.scripts["main"] = route
+        for main in mains:
+            gateway.chat(main.session, REQUEST)
+        for seconds, (lead, poller) in pairs.items():
+            assert lead.await_reply(timeout=seconds + 300).count("END OF RESULT") == 3
+            until(lambda poller=poller: poller.finished, 300, "the polling agent")
+        time.sleep(30)  # turns that follow the report count too
+        assert not gateway.model.errors and not gateway.jobs()
+    return {seconds: [main.requests for main in pair] for seconds, pair in pairs.items()}
+
+
+def request_bytes(durations=(SHORT, LONG)):
+    measured, rows = measure(durations), []
+    for seconds, sides in measured.items():
+        ours, theirs = (sum(request.size for request in side) / 1000 for side in sides)
+        calls, their_calls = map(len, sides)
+        share = SHARES.get(seconds, 1)
+        figure = f"{ours:,.0f} KB in {calls} calls against {theirs:,.0f} KB in {their_calls}"
+        figure += f": 1/{theirs / ours:.1f}"
+        target, met = f"1/{share}", ours * share <= theirs
+        if seconds > SHORT and SHORT in measured:
+            target += f", and no more calls than for {SHORT} s"
+            met = met and calls <= len(measured[SHORT][0])
+        rows.append((f"Main agent's requests, three agents, {seconds} s of work", figure, target, met))
+    return rows
+
+
+if __name__ == "__main__":
+    for row in request_bytes([int(seconds) for seconds in sys.argv[1:]] or (SHORT, LONG)):
+        print(*row, sep=" | ")

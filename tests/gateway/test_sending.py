@@ -1,0 +1,154 @@
+"""What `start` and `wait` hand to the model, and what they refuse."""
+
+import json
+import re
+
+import pytest
+
+from rigs.desk import states
+from rigs.stand_in import NEW, OLD, prompt, sends, tools
+
+SPAWN = {"*": {"via": "session", "spawn": True}}
+
+
+def test_start_hands_out_every_ready_send_and_one_wait(office):
+    run = office.start("pm", "architect", {"agent": "dev", "after": ["pm", "architect"]})
+    assert tools(run) == ["sessions_send", "sessions_send", "exec"]
+    assert sends(run)[0] == {
+        "sessionKey": "agent:pm:main",
+        "message": office.brief("pm"),
+        "timeoutSeconds": 0,
+    }
+    assert "REPLY_SKIP" in office.brief("pm")
+    office.write("pm")
+    office.write("architect")
+    assert office.command("report")["calls"] == []  # no model is known to read it
+    (send,) = sends(office.command("wait"))
+    assert str(office.run / "results/pm-1.md") in send["message"]
+    assert not sends(office.wait())
+
+
+@pytest.mark.parametrize(
+    ("release", "search", "form"),
+    [
+        (NEW, {}, 'tool_call {"id":"sessions_send","args":{"sessionKey":"agent:pm:main"'),
+        (NEW, {"toolSearch": False}, 'sessions_send {"sessionKey":"agent:pm:main"'),
+        (
+            NEW,
+            {"toolSearch": True},
+            'tool_search_code {"code":"return await openclaw.tools.call(\\"sessions_send',
+        ),
+        (OLD, {}, 'sessions_send {"sessionKey":"agent:pm:main"'),
+    ],
+)
+def test_plain_output_has_the_form_that_the_release_takes(office, release, search, form):
+    office.configure(tools=search)
+    assert f"\n{form}" in office.begin("pm", release=release).stdout
+
+
+def test_an_old_release_is_said_to_be_serial_and_gets_no_skip_token(office):
+    assert "2026.4.15 runs sends one at a time" in office.begin("pm", "dev", release=OLD).stdout
+    assert "REPLY_SKIP" not in office.brief("pm")
+
+
+def test_scenario_config_a_forbidden_pair_is_refused_with_the_fix(office):
+    office.configure(tools={"agentToAgent": {"enabled": True, "allow": ["main"]}})
+    done = office.begin("dev")
+    assert (done.returncode, done.stdout, office.run) == (2, "", None)
+    assert "tools.agentToAgent.allow" in done.stderr and "Add dev" in done.stderr
+
+
+def test_scenario_addressing_names_resolve_and_an_unknown_one_costs_nothing(office):
+    done = office.begin("architekt")
+    assert (done.returncode, office.run) == (2, None) and "'architect'" in done.stderr
+    run = office.start("架构师")
+    assert (run["tasks"][0]["agent"], sends(run)[0]["sessionKey"]) == ("architect", "agent:architect:main")
+
+
+def test_a_role_can_be_played_by_a_resident_agent(office):
+    run = office.start("reviewer", agents={"reviewer": {"via": "session", "agent": "架构师"}})
+    assert sends(run)[0]["sessionKey"] == "agent:architect:main"
+
+
+def test_a_task_for_the_sender_is_handed_back(office):
+    output = office.begin("pm", "dev", flags=["--from", "agent:pm:telegram:group:7"]).stdout
+    assert "agent:pm:main" not in output and str(office.run / "results/pm-1.md") in output
+    assert "REPLY_SKIP" not in office.brief("pm")
+    assert "pm is your own task" in office.wait()["next"]
+    office.write("pm")
+    assert states(office.wait()) == {"pm": "done", "dev": "running"}
+    assert {request["sessionKey"] for request in office.gateway.requests} == {"agent:pm:telegram:group:7"}
+
+
+def test_a_refused_send_costs_no_attempt(office):
+    office.start("pm")
+    run = office.command("wait", "--refused", "pm")
+    assert (run["state"], run["tasks"][0]["attempt"], run["calls"]) == ("needs_user", 0, [])
+    assert ":pm:1]" in sends(office.command("retry"))[0]["message"]
+
+
+def test_cancel_names_the_agents_that_it_cannot_stop(office):
+    office.start("pm")
+    office.gateway.show("pm", "running", prompt(office.brief("pm")))
+    run = office.command("cancel")
+    assert run["state"] == "cancelled" and "could not stop pm" in run["next"]
+
+
+def test_many_long_tasks_go_out_once_each_in_outputs_under_8_kb(office):
+    tasks = [{"agent": f"w{number}", "prompt": "很长的任务。" * 2000} for number in range(30)]
+    outputs = [office.begin(*tasks).stdout]
+    while "sessions_send" in outputs[-1]:
+        outputs.append(office.wait(plain=True))
+    assert max(len(output.encode()) for output in outputs) <= 8000
+    assert sorted(re.findall(r"agent:(w\d+):main", "".join(outputs))) == sorted(one["agent"] for one in tasks)
+    assert str(office.run / "attempts/w0-1/brief.md") in outputs[0]
+
+
+def test_eight_short_tasks_fit_in_one_output(office):
+    output = office.begin(*(f"w{number}" for number in range(8)), goal="评审").stdout
+    assert output.count('"sessions_send"') == 8 and len(output.encode()) <= 8000
+
+
+def test_an_agent_that_cannot_read_the_brief_gets_it_whole(office):
+    (send,) = sends(office.start({"agent": "pm", "prompt": "long " * 2000}))
+    assert len(send["message"]) < 500
+    office.gateway.show("pm", "done", prompt(send["message"]), "NO_BRIEF [FAILED]")
+    assert sends(office.wait())[0]["message"] == office.brief("pm", 2)
+
+
+def test_an_agent_kept_to_its_workspace_gets_the_brief_whole_at_once(office):
+    office.configure(tools={"fs": {"workspaceOnly": True}})
+    assert sends(office.start({"agent": "pm", "prompt": "long " * 2000}))[0]["message"] == office.brief("pm")
+
+
+def test_sub_agents_need_no_team_and_are_found_by_label(office):
+    office.configure(agents={"list": [{"id": "main"}]}, tools={"agentToAgent": {"enabled": False}})
+    (spawn,) = sends(office.start("CHAOS", agents=SPAWN))
+    assert spawn["expectsCompletionMessage"] is False
+    brief = {"role": "user", "content": f"[Subagent Task]\n\n{spawn['task']}"}
+    office.gateway.show("agent:main:subagent:1", "done", brief, "Doubts.\n[DONE]", label=spawn["label"])
+    assert office.wait()["state"] == "done" and "Doubts." in office.report()
+
+
+def test_a_sub_agent_holds_its_slot_until_it_has_really_ended(office):
+    office.configure(agents={"defaults": {"subagents": {"maxChildrenPerAgent": 2}}})
+    first, _ = sends(office.start("a", "b", "c", agents=SPAWN))
+    office.gateway.show("agent:main:subagent:1", "running", prompt(first["task"]), label=first["label"])
+    office.write("a")
+    assert states(office.wait()) == {"a": "done", "b": "running", "c": "waiting"}
+    office.gateway.rows["agent:main:subagent:1"]["status"] = "done"
+    assert [":c:1]" in send["task"] for send in sends(office.wait())] == [True]
+
+
+@pytest.mark.parametrize(
+    ("config", "spec", "said"),
+    [
+        ({"deny": ["sessions_spawn"]}, {"spawn": True}, "tools.deny"),
+        ({}, {"spawn": "yes"}, "true or false"),
+        ({}, {"model": "big"}, "keeps its own model"),
+    ],
+)
+def test_a_spawn_that_cannot_work_is_refused(office, config, spec, said):
+    office.configure(tools=config)
+    done = office.begin("pm", agents={"pm": {"via": "session", **spec}}, flags=["--json"])
+    assert said in json.loads(done.stdout)["error"] and office.run is None

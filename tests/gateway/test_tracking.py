@@ -1,0 +1,199 @@
+"""Reading a session: when a task is done, failed, slow or lost."""
+
+import json
+import os
+
+import pytest
+
+from rigs.desk import states
+from rigs.stand_in import NEW, OLD, capture, prompt, sends
+
+LONG = "HEAD " + "x" * 10_000 + " TAIL\n[DONE]"
+RELEASES = pytest.mark.parametrize("release", [NEW, OLD])
+
+
+def replay(office, name, prompt_text=None):
+    """Show a captured session as pm's, with the brief in place of its prompt. Its times are moved back."""
+    found = capture(name)
+    history = found.get("history", found)
+    messages = history["messages"]
+    for message in messages:
+        message["timestamp"] = message["__openclaw"]["recordTimestampMs"] = 1000
+    if prompt_text is None:
+        messages.insert(0, prompt(office.brief("pm"), OLD))
+    else:
+        text = json.dumps(messages).replace(prompt_text, office.brief("pm").partition(" ")[0])
+        messages = json.loads(text)
+    row = found.get("row", [{"status": "done"}])[0]
+    office.gateway.show("pm", row["status"], *messages, abortedLastRun=row.get("abortedLastRun"))
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt_text", "cause"),
+    [
+        (f"{NEW}_failure_e500", "task @@e500@@", "HTTP 500"),
+        (f"{NEW}_failure_abort", "task @@hang@@", "'killed'"),
+        (f"{NEW}_failure_runtimeout", "go @@p775d17@@", "request timed out"),
+        (f"{OLD}_failure_e429", None, "429 Rate limit"),
+    ],
+)
+def test_a_failed_run_is_retried_with_its_cause(office, name, prompt_text, cause):
+    office.start("pm", release=name.partition("_")[0])
+    replay(office, name, prompt_text)
+    assert cause in sends(office.wait())[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt_text", "state"),
+    [
+        (f"{NEW}_after_restart", "t @@hang@@", "done"),
+        (f"{NEW}_target_uses_message_tool", "t @@msg@@", "done"),
+        (f"{NEW}_two_sends_midrun", "A @@a@@", "running"),  # the [DONE] in it is an earlier task's
+        (f"{OLD}_failure_e500", None, "running"),  # the gateway is still trying by itself
+    ],
+)
+def test_captured_sessions_that_need_no_retry(office, name, prompt_text, state):
+    office.start("pm", release=name.partition("_")[0])
+    replay(office, name, prompt_text)
+    run = office.wait()
+    assert (run["state"], sends(run)) == (state, [])
+
+
+@RELEASES
+def test_a_cut_reply_is_read_whole_with_no_proxy(office, release):
+    office.start("pm", release=release)
+    replay(office, f"{release}_history_long", "ID-START")
+    office.install_cli({"messages": [prompt(office.brief("pm")), {"role": "assistant", "content": LONG}]})
+    os.environ.update(HTTPS_PROXY="http://127.0.0.1:9", OPENCLAW_GATEWAY_URL="ws://127.0.0.1:9")
+    assert office.wait()["state"] == "done" and "x TAIL" in office.report()
+    argv, env = json.loads((office.folder / "cli.json").read_text())
+    assert argv[1:4] == ["gateway", "call", "chat.history"] and "maxChars" in argv[-1]
+    assert not {"HTTPS_PROXY", "OPENCLAW_GATEWAY_URL"} & set(env)
+
+
+def test_a_cut_reply_that_cannot_be_read_whole_is_retried_with_advice(office):
+    office.start("pm")
+    replay(office, f"{NEW}_history_long", "ID-START")
+    assert "too long to be read whole" in sends(office.wait())[0]["message"]
+
+
+def test_a_forbidden_history_is_not_read_another_way(office):
+    office.start("pm")
+    office.install_cli({"messages": []})
+    office.gateway.histories["agent:pm:main"] = {"status": "forbidden", "error": "denied"}
+    assert "forbids reading agent:pm:main" in office.wait()["next"]
+    assert not sends(office.wait(after=100)) and not (office.folder / "cli.json").exists()
+
+
+def test_a_brief_that_scrolled_out_of_sight_is_not_sent_again(office):
+    office.start("pm")
+    steps = [{"role": "assistant", "content": "Next step.", "stopReason": "toolUse"}] * 40
+    office.gateway.show("pm", "done", *steps)
+    assert not sends(office.wait()) and not sends(office.wait(after=100))
+    office.install_cli(
+        {"messages": [prompt(office.brief("pm")), *steps, {"role": "assistant", "content": LONG}]}
+    )
+    assert office.wait()["state"] == "done"
+
+
+@RELEASES
+def test_neither_the_prompt_nor_another_turn_can_finish_a_task(office, release):
+    office.start("pm", release=release)
+    ours = prompt(office.brief("pm") + "[DONE]", release)
+    office.gateway.show("pm", "running", "Old.\n[DONE]", ours, prompt("Other", release), "Other.\n[DONE]")
+    assert states(office.wait()) == {"pm": "running"}
+
+
+def test_an_agent_that_stopped_with_no_result_is_retried_unless_more_is_coming(office):
+    office.start("pm")
+    ours = prompt(office.brief("pm"))
+    office.gateway.show("pm", "done", ours, "On it.", pending=[("queued", "Go on")])
+    assert not sends(office.wait())
+    office.gateway.show("agent:pm:subagent:1", "running")
+    office.gateway.show("pm", "done", ours, "On it.", childSessions=["agent:pm:subagent:1"])
+    assert not sends(office.wait())
+    office.gateway.show("pm", "done", ours, "On it.", updatedAt=(office.open().now() + 60) * 1000)
+    assert not sends(office.wait())
+    assert "no marker" in sends(office.wait(after=100))[0]["message"]
+
+
+def test_a_slow_agent_is_a_question_not_a_retry_even_if_the_gateway_hiccups(office):
+    office.start("pm")
+    office.gateway.show("pm", "running", prompt(office.brief("pm")))
+    office.wait()
+    office.gateway.fault = lambda handler: handler.reply(500, "text/plain", "")
+    run = office.wait(after=1900)
+    assert (run["state"], sends(run)) == ("needs_user", [])
+    office.write("pm")
+    assert office.wait()["state"] == "done"
+
+
+def test_time_in_the_queue_does_not_count(office):
+    office.start("pm")
+    office.gateway.show("pm", "running", pending=[("queued", office.brief("pm"))])
+    office.wait()
+    assert not sends(office.wait(after=1000))
+    office.gateway.show(
+        "pm", "running", {**prompt(office.brief("pm")), "timestamp": office.open().now() * 1000}
+    )
+    assert office.wait(after=1000)["state"] == "running"
+    assert office.wait(after=900)["state"] == "needs_user"
+
+
+def test_a_send_that_a_restart_dropped_is_retried(office):
+    office.start("pm")
+    office.gateway.show("pm", "done", pending=[("interrupted", office.brief("pm"))])
+    assert "interrupted" in sends(office.wait())[0]["message"]
+
+
+def test_a_late_reply_to_an_earlier_attempt_counts(office):
+    office.start("pm")
+    assert sends(office.wait(after=1900))
+    late = prompt(office.brief("pm")), "Late but good.\n[DONE]"
+    office.gateway.show("pm", "done", *late, pending=[("queued", office.brief("pm", 2))])
+    assert office.wait()["state"] == "done" and "Late but good." in office.report()
+
+
+def test_an_old_release_may_be_hiding_a_send_behind_another_agent(office):
+    office.start("pm", "dev", release=OLD)
+    office.gateway.show("pm", "running", prompt(office.brief("pm"), OLD), release=OLD)
+    assert not sends(office.wait()) and not sends(office.wait(after=300))
+    office.gateway.show("pm", "done", prompt(office.brief("pm"), OLD), "Good.\n[DONE]", release=OLD)
+    assert [send["sessionKey"] for send in sends(office.wait(timeout=60))] == ["agent:dev:main"]
+
+
+def test_scenario_false_failure_a_reply_long_after_the_send_timed_out(office):
+    handed = sends(office.start("pm", release=OLD))
+    office.gateway.show("pm", "running", prompt(office.brief("pm"), OLD), release=OLD)
+    handed += sends(office.wait(after=61)) + sends(office.wait(after=600))
+    office.gateway.show("pm", "done", prompt(office.brief("pm"), OLD), "Good.\n[DONE]", release=OLD)
+    run = office.wait()
+    assert (len(handed), run["state"], run["tasks"][0]["attempt"]) == (1, "done", 1)
+
+
+def test_scenario_lost_dispatch_is_offered_once_more_then_retried_with_a_reason(office):
+    first = sends(office.start("pm"))
+    assert not sends(office.wait(after=300))  # the model may only now have made the call
+    assert not sends(office.wait(after=30))
+    assert sends(office.wait(after=40)) == first
+    assert not sends(office.wait(after=100)) and not sends(office.wait(after=100))
+    (retry,) = sends(office.wait(after=1800))
+    assert ":pm:2]" in retry["message"] and "no sign of work" in retry["message"]
+
+
+@RELEASES
+def test_scenario_ping_pong_makes_one_result_and_no_new_task(office, release):
+    office.start("pm", release=release)
+    turns = [prompt("Thanks!", release), "The answer.\n[DONE]"] * 2
+    chatter = capture(f"{OLD}_history_after_send")["messages"]
+    office.gateway.show("pm", "done", prompt(office.brief("pm"), release), *turns[1:], *turns, *chatter)
+    run = office.wait()
+    assert (states(run), sends(run), office.report().count("The answer.")) == ({"pm": "done"}, [], 1)
+
+
+def test_scenario_duplicate_result_gives_one_section(office):
+    office.start("pm")
+    office.gateway.show("pm", "done", prompt(office.brief("pm")), "One way.\n[DONE]", "Another.\n[DONE]")
+    office.wait()
+    assert office.report().count("## pm") == 1
+    assert ("One way." in office.report(), "Another." in office.report()) == (False, True)

@@ -1,0 +1,159 @@
+"""A loopback stand-in for the gateway's read calls, built from replies captured on real ones."""
+
+import contextlib
+import io
+import json
+import os
+import sys
+import threading
+import time
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+from baton.cli import conversation, trigger
+from baton.core.run import Run
+from rigs.cli_model import Handler
+from rigs.tools import REPO, clean_env, script, script_json
+
+SECRET = "made-up-secret"
+NEW, OLD = "2026.9.6", "2026.4.15"
+CAPTURES = REPO / "tests/data/gateway"
+
+
+def capture(name):
+    return json.loads((CAPTURES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+class _Handler(Handler):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append({**body, "authorization": self.headers["Authorization"]})
+        if server.fault:
+            return server.fault(self)
+        key = body["args"].get("sessionKey")
+        if body["tool"] == "sessions_list":
+            found = {"count": len(server.rows), "sessions": list(server.rows.values())}
+        else:
+            found = server.histories.get(key, {"status": "error", "error": f"No session found: {key}"})
+        result = {"content": [{"type": "text", "text": json.dumps(found)}], "details": found}
+        return self.reply(200, "application/json", json.dumps({"ok": True, "result": result}))
+
+
+class StandIn(ThreadingHTTPServer):
+    block_on_close = False
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.rows, self.histories, self.requests = {}, {}, []
+        self.fault = None  # a function that answers in the gateway's place
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+    def show(self, agent, status, *messages, pending=(), release=NEW, **row):
+        """Set a session. A message is a reply's text, or a `prompt`."""
+        key = agent if ":" in agent else f"agent:{agent}:main"
+        model = capture(f"{NEW}_failure_e500")["row"] if release == NEW else capture(f"{OLD}_list_row")
+        reply = {"role": "assistant", "stopReason": "stop", "timestamp": 1000}
+        messages = [
+            {**reply, "content": [{"type": "text", "text": one}]} if isinstance(one, str) else one
+            for one in messages
+        ]
+        items = [{"state": state, "message": {"role": "user", "content": text}} for state, text in pending]
+        self.histories[key] = {"messages": messages, "pendingInputs": {"items": items, "total": len(items)}}
+        self.rows[key] = {**model[0], "key": key, "status": status, "updatedAt": 1000, **row}
+
+
+def prompt(text, release=NEW):
+    """An incoming message, as that release shows it."""
+    model = capture(f"{release}_history_long")["messages"][0]
+    content = text if release == NEW else [{"type": "text", "text": text}]
+    return {"role": model["role"], "provenance": model["provenance"], "content": content}
+
+
+def sends(run):
+    return [call["args"] for call in run["calls"] if call["tool"] in ("sessions_send", "sessions_spawn")]
+
+
+def tools(run):
+    return [call["tool"] for call in run["calls"]]
+
+
+class Office:
+    """A main agent's workspace, with a config that points at a stand-in.
+
+    Runs start through the real scripts. `wait` and `trigger` run in this process, on a clock that the
+    test moves, so the process's environment must be `env`.
+    """
+
+    def __init__(self, folder):
+        self.folder, self.gateway, self.skipped = folder, StandIn(), 0.0
+        (folder / "bin").mkdir()
+        self.env = {**clean_env(folder / "home"), "PATH": str(folder / "bin")}
+        self.config = folder / "openclaw.json"
+        self.configure()
+
+    def configure(self, **more):
+        agents = [{"id": "main", "default": True}, {"id": "architect", "name": "架构师"}]
+        agents += [{"id": name} for name in ("pm", "dev", *(f"w{number}" for number in range(40)))]
+        config = {
+            "gateway": {"port": self.gateway.server_port, "auth": {"mode": "token", "token": SECRET}},
+            "agents": {"list": agents},
+            "tools": {"sessions": {"visibility": "all"}, "agentToAgent": {"enabled": True}},
+        }
+        for key, value in more.items():
+            config[key] = {**config.get(key, {}), **value}
+        self.config.write_text(json.dumps(config))
+
+    def install_cli(self, answer):
+        """An `openclaw` that prints this, and notes how it was called."""
+        path = self.folder / "bin/openclaw"
+        note = f"json.dump([sys.argv, dict(os.environ)], open({str(self.folder / 'cli.json')!r}, 'w'))"
+        path.write_text(f"#!{sys.executable}\nimport json, os, sys\n{note}\nprint({json.dumps(answer)!r})\n")
+        os.chmod(path, 0o755)
+
+    def begin(self, *tasks, release=NEW, flags=(), **fields):
+        """`start`, as the finished process. A task is an object, or an agent's name."""
+        tasks = [{"agent": one} if isinstance(one, str) else one for one in tasks]
+        tasks = [{"id": one["agent"], "prompt": "Do it.", **one} for one in tasks]
+        plan = json.dumps({"goal": "Test", "tasks": tasks, **fields})
+        flags = ("--config", self.config, "--openclaw-version", release, *flags)
+        done = script("orchestrate", "start", "-", *flags, env=self.env, cwd=self.folder, stdin=plan)
+        self.run = max(self.folder.glob("outputs/*"), default=None)
+        return done
+
+    def start(self, *tasks, **options):
+        return json.loads(self.begin(*tasks, flags=["--json"], **options).stdout)
+
+    def command(self, verb, *args):
+        """From another folder and with no flags, since the run remembers them."""
+        return script_json("orchestrate", verb, self.run, *args, env=self.env, cwd=self.env["HOME"])
+
+    def open(self):
+        return Run(self.run, lambda: time.time() + self.skipped)
+
+    def wait(self, after=0, timeout=0.001, woken="", plain=False):
+        """One look, `after` seconds later."""
+        return self._printed(after, lambda run: conversation.attend(run, not plain, timeout, woken), plain)
+
+    def trigger(self, after=0):
+        return self._printed(after, lambda run: trigger.check(run, False), True).strip()
+
+    def _printed(self, after, action, plain):
+        self.skipped += after
+        with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as out:
+            action(self.open())
+        out.seek(0)
+        return out.read() if plain else json.load(out)
+
+    def brief(self, task, number=1):
+        return Path(self.run, f"attempts/{task}-{number}/brief.md").read_text(encoding="utf-8")
+
+    def write(self, task, text="Result.\n[DONE]", number=1):
+        Path(self.run, f"results/{task}-{number}.md").write_text(text, encoding="utf-8")
+
+    def report(self):
+        return Path(self.run, "report.md").read_text(encoding="utf-8")
