@@ -46,6 +46,9 @@ def next_step(run: Run) -> str:
         key = next(key for key in keys if key != "paused")
         if any(attempt.task == key and not attempt.deadline for attempt in run.open_attempts()):
             return f"Next: the user settles this in the agent's own terminal. Then: {on_run('wait')}"
+        if run.get("answer_with"):  # a playbook that offers options has its own command to take the answer
+            own = command("orchestrate", *run.get("answer_with"), "THEIR ANSWER", "--task", key)
+            return f"Next: ask the user, then: {own}"
         answer = [] if any(one.task == key for one in run.open_attempts()) else ["--answer", "THEIR ANSWER"]
         return f"Next: ask the user. Then `cancel`, or go on with: {on_run('retry', '--task', key, *answer)}"
     if run.state == "running":
@@ -128,4 +131,6 @@ def _task_lines(run: Run) -> str:
         after = f" (after {', '.join(task.after)})" if task.after and task.state == "waiting" else ""
         about = one_line(task.title or task.prompt, 160) if consent else say(run.lang, task.state) + attempt
         lines.append(f"{task.agent} · {task.id}{after}: {about}")
-    return _indented(lines, 2500)
+    # A playbook's sections come just above, and the tasks would pass for more of the last one.
+    heading = f"{say(run.lang, 'task')}:\n" if lines and run.get("playbook") else ""
+    return heading + _indented(lines, 2500)
