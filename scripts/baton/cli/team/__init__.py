@@ -1,0 +1,54 @@
+"""orchestrate.py team: picks the verb, and joins a team's run to its windows."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from baton.cli.console import FAILURE, GOOD, Parser
+from baton.cli.team import orders, start, watch
+from baton.cli.team.caller import command_for, split_caller
+from baton.cli.team.desks import TmuxDesks
+from baton.core.run import Run
+from baton.errors import BatonError, suggest
+from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, PM, ROLES
+from baton.playbooks.team.playbook import Team
+
+# Each verb's function, the roles that may use it besides the user, and its help.
+_VERBS = {
+    "init": (start.init, (), "write a project spec to fill in"),
+    "up": (start.up, (), "check what would stall the night, then start a team on the specs"),
+    "status": (watch.status, ROLES, "show the team as a tree"),
+    "report": (watch.report, (), "write the morning report as things stand"),
+    "down": (watch.down, (), "commit unfinished work, and end what Baton started"),
+    "add": (orders.add, (PM,), "add a task"),
+    "drop": (orders.drop, (PM,), "give up a task"),
+    "answer": (orders.answer, (PM,), "answer a blocked engineer"),
+    "hire": (orders.hire, (PM,), "hire an engineer"),
+    "dismiss": (orders.dismiss, (PM,), "let an idle engineer go"),
+    "move": (orders.move, (ORCHESTRATOR,), "move an idle engineer to another project"),
+    "tell": (orders.tell, (ORCHESTRATOR, PM, ENGINEER), "report upward, or send word to a PM"),
+    "learn": (orders.learn, ROLES, "add to LEARNINGS.md"),
+    "run-tests": (watch.run_tests, (), ""),
+}
+
+
+def playbook(run: Run) -> Team:
+    return Team(run, TmuxDesks(run), partial(command_for, run))
+
+
+def main(parser: Parser, argv: list[str]) -> int:
+    caller, argv = split_caller(argv)
+    listed = {name: about for name, (_, _, about) in _VERBS.items() if about}
+    if not argv or argv[0] in ("-h", "--help"):
+        verbs = (f"  {name:8} {about}" for name, about in listed.items())
+        print(f"usage: {parser.prog} VERB [--help] ...", "", *verbs, sep="\n")
+        return GOOD if argv else FAILURE
+    if argv[0] == "--json" and len(argv) > 1:
+        argv = [*argv[1:], "--json"]
+    if argv[0] not in _VERBS:
+        raise BatonError(f"team has no verb {argv[0][:80]!r}. {suggest(argv[0], listed)}")
+    function, roles, about = _VERBS[argv[0]]
+    if caller.member and caller.member.role not in roles:
+        own = ", ".join(name for name, (_, allowed, _) in _VERBS.items() if caller.member.role in allowed)
+        raise BatonError(f"`{argv[0]}` is not for {caller.member.name}, whose verbs are: {own}.")
+    return function(Parser(prog=f"{parser.prog} {argv[0]}", description=about), argv[1:], caller)

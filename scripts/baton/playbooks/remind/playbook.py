@@ -1,0 +1,76 @@
+"""A run that has no tasks, and lasts while any of its reminders waits."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from baton.core.engine import Engine
+from baton.core.playbook import Playbook
+from baton.core.run import Run
+from baton.core.text import one_line
+from baton.playbooks.remind import schedule
+from baton.playbooks.remind.schedule import Reminder
+
+LONGEST_PAUSE = 5.0  # between looks at a pane that is not ready
+
+# Tries to deliver a reminder. Returns "delivered", "waiting" or "failed", and the reason.
+Courier = Callable[[Reminder], tuple[str, str]]
+
+
+class Reminders(Playbook):
+    def __init__(self, run: Run, courier: Courier) -> None:
+        super().__init__(run)
+        self._courier = courier
+        self._next_look: dict[str, float] = {}
+
+    def tick(self, engine: Engine) -> None:
+        run, held = self.run, set()
+        for reminder in schedule.due(run):
+            pane = reminder.to["pane"]
+            if pane in held or run.now() < self._next_look.get(pane, 0):
+                continue
+            state, reason = self._courier(reminder)
+            if state == "delivered":
+                schedule.delivered(run, reminder)
+                continue
+            schedule.save(run, reminder._replace(state=state, detail=one_line(reason)))
+            held.add(pane)  # later notes for this pane keep their order
+            self._next_look[pane] = run.now() + min((run.now() - reminder.due) / 10, LONGEST_PAUSE)
+
+    def conclude(self, state: str) -> str | None:
+        if schedule.waiting(self.run):
+            return None
+        return "failed" if any(one.state == "failed" for one in schedule.stored(self.run)) else "done"
+
+    def ending(self) -> None:
+        for reminder in schedule.waiting(self.run):
+            schedule.save(self.run, reminder._replace(state="cancelled"))
+
+    def status(self) -> dict[str, Any]:
+        return {"reminders": [facts(one) for one in schedule.stored(self.run)]}
+
+    def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
+        return [("Reminders", [describe(one) for one in schedule.stored(self.run)])]
+
+
+def facts(reminder: Reminder) -> dict[str, Any]:
+    return {
+        "id": reminder.id,
+        "note": reminder.note,
+        "target": reminder.to["name"],
+        "pane": reminder.to["pane"],
+        "due": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(reminder.due)),
+        "every": reminder.every / 60 or None,
+        "state": reminder.state,
+        "deliveries": reminder.deliveries,
+        "detail": reminder.detail,
+    }
+
+
+def describe(reminder: Reminder) -> str:
+    due = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(reminder.due))
+    repeat = f"every {reminder.every / 60:g} min" if reminder.every else ""
+    parts = (reminder.id, reminder.state, due, repeat, reminder.to["name"], one_line(reminder.note, 120))
+    return " · ".join(filter(None, (*parts, reminder.detail)))

@@ -1,0 +1,1 @@
+"""An orchestrator, project managers and engineers that work through project specs overnight."""

@@ -1,0 +1,90 @@
+"""Finding each spec's repository, and setting a team up in a new run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from baton.core.model import Spec
+from baton.core.run import Run
+from baton.core.text import one_line
+from baton.errors import BatonError
+from baton.files import read_text, write_text
+from baton.playbooks.team import checkins, git, learnings, roster
+from baton.playbooks.team.acceptance import tester_of
+from baton.playbooks.team.model import (
+    ENGINEER,
+    MAX_PROJECTS,
+    ORCHESTRATOR,
+    PM,
+    UNASSIGNED,
+    Project,
+    Rules,
+    projects,
+)
+from baton.playbooks.team.spec import MAX_SPEC, ProjectSpec, parse_spec, slug
+from baton.playbooks.team.words import say
+
+
+def read_projects(paths: Sequence[str], repo: str | None = None) -> list[Project]:
+    if len(paths) > MAX_PROJECTS:
+        raise BatonError(f"a team takes at most {MAX_PROJECTS} specs. Start a second team for the rest.")
+    found: dict[str, Project] = {}
+    for path in paths:
+        spec = parse_spec(read_text(path, "spec", MAX_SPEC), f"the spec {path}")
+        name, root = slug(spec.name), _repository(spec, Path(path), repo)
+        if name in found:
+            raise BatonError(f"two specs have the project name {name!r}. Rename the one in {path}.")
+        branch, base = git.current_branch(root), git.head(root)
+        found[name] = Project(name, spec.goal, spec.constraints, spec.text, spec.test, root, branch, base)
+    return list(found.values())
+
+
+def _repository(spec: ProjectSpec, path: Path, given: str | None) -> str:
+    """--repo, else the REPO line, else a repository beside the spec with the project's name, else its own."""
+    beside = path.absolute().parent
+    namesakes = [
+        beside / name for name in (spec.name, slug(spec.name)) if os.path.exists(beside / name / ".git")
+    ]
+    written = beside / os.path.expanduser(spec.repo) if spec.repo else None
+    folder = os.path.expanduser(given) if given else written or next(iter(namesakes), beside)
+    try:
+        return os.path.realpath(git.git(folder, "rev-parse", "--show-toplevel"))
+    except git.GitError as error:
+        raise BatonError(
+            f"the project {spec.name[:80]!r} has no git repository at {folder} ({error}). "
+            f"Add a line such as `REPO: ~/code/app` to {path}, or run `git init` there and commit."
+        ) from None
+
+
+def settings(
+    given: Sequence[Project], roles: Mapping[str, Spec], rules: Rules, lang: str, tester: Spec
+) -> dict[str, Any]:
+    """`tester` is the command agent that runs a spec's tests."""
+    # The goal heads every brief, so it must not tell one project's agents about another.
+    goal = one_line(given[0].goal, 500) if len(given) == 1 else say(lang, "goal")
+    return {
+        "playbook": "team",
+        "goal": goal,
+        "lang": lang,
+        "projects": {project.name: project._asdict() for project in given},
+        "rules": rules._asdict(),
+        "roles": dict(roles),
+        "agents": {UNASSIGNED: roles[ENGINEER], **{tester_of(project.name): tester for project in given}},
+        "max_parallel": len(given) * (rules.max_engineers + 2) + 1,
+    }
+
+
+def found(run: Run, earlier: list[Path]) -> None:
+    """Appoint the managers, unless that has been done. `earlier` are the runs to inherit learnings from."""
+    with run.change():
+        if run.get("members"):
+            return
+        write_text(run.folder / ".gitignore", "*\n")  # the run may lie inside one of its repositories
+        learnings.start(run, earlier)
+        if len(projects(run)) > 1:
+            checkins.enlist(run, roster.join(run, ORCHESTRATOR, ORCHESTRATOR, ""))
+        for project in projects(run):
+            checkins.enlist(run, roster.join(run, roster.pm_of(project.name), PM, project.name))

@@ -1,0 +1,75 @@
+"""The team as a tree, whole for the user and cut down to its own level for a member."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from baton.core import words
+from baton.core.model import Task
+from baton.core.run import Run
+from baton.core.text import one_line
+from baton.playbooks.team import roster
+from baton.playbooks.team.acceptance import is_handed_in
+from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, PM, projects, short_id, work
+from baton.playbooks.team.roster import Member
+from baton.playbooks.team.words import say
+
+
+def members(run: Run) -> list[dict[str, Any]]:
+    return [
+        {"name": one.name, "role": one.role, "project": one.project or None, **_doing(run, one)}
+        for one in roster.members(run)
+    ]
+
+
+def _doing(run: Run, member: Member) -> dict[str, Any]:
+    if run.get("ended"):
+        return {"state": "closed", "task": None}
+    task = run.tasks.get(roster.occupation(run, member.name))
+    if not task:
+        return {"state": "idle", "task": None}
+    if any(attempt.question for attempt in run.open_attempts() if attempt.task == task.id):
+        return {"state": "needs_user", "task": task.id}
+    state = "waiting" if task.state == "waiting" else "testing" if is_handed_in(task) else "working"
+    return {"state": state, "task": task.id}
+
+
+def progress(run: Run, project_name: str) -> str:
+    tasks = work(run, project_name)
+    return words.say(run.lang, "progress", done=sum(one.state == "done" for one in tasks), total=len(tasks))
+
+
+def lines(run: Run, viewer: Member | None = None) -> Iterator[str]:
+    role = viewer.role if viewer else ""
+    if viewer and role == ENGINEER:
+        yield from (_task(run, task) for task in work(run, viewer.project) if task.agent == viewer.name)
+        return
+    headed = ORCHESTRATOR in run.get("members") and role != PM
+    if headed:
+        yield _member(run, roster.member(run, ORCHESTRATOR), role)
+    indent = "  " * headed
+    for project in projects(run):
+        if not viewer or viewer.project in ("", project.name):
+            pm = roster.member(run, roster.pm_of(project.name))
+            yield f"{indent}{_member(run, pm, role)} · {project.name}: {progress(run, project.name)}"
+            yield from (f"{indent}  {_member(run, one, role)}" for one in roster.engineers(run, project.name))
+            tasks = work(run, project.name)
+            if role == ORCHESTRATOR:
+                queued = sum(one.state == "waiting" for one in tasks)
+                yield f"{indent}  {say(run.lang, 'queued', count=queued)}"
+            else:
+                yield from (f"{indent}  - {_task(run, task)}" for task in tasks)
+
+
+def _member(run: Run, member: Member, viewer_role: str) -> str:
+    doing = _doing(run, member)
+    task = f" ({doing['task']})" if doing["task"] and viewer_role != ORCHESTRATOR else ""
+    return f"{member.name}: {say(run.lang, 'member_' + doing['state'])}{task}"
+
+
+def _task(run: Run, task: Task) -> str:
+    branch = task.data["branch"] if "start" in task.data else ""
+    trouble = "" if task.state == "done" else one_line(task.note, 300)
+    facts = (short_id(task), words.say(run.lang, task.state), task.agent, branch, task.title, trouble)
+    return " · ".join(filter(None, facts))

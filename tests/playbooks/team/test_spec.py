@@ -1,0 +1,123 @@
+"""Specs as people type them."""
+
+import random
+
+import pytest
+
+from baton.errors import BatonError
+from baton.playbooks.team.spec import parse_spec, slug
+
+CHINESE = """# 项目规格书：订单导出
+
+PROJECT: 小店 Shop
+GOAL: 让用户导出订单。
+
+## 约束条件（CONSTRAINTS）
+- 不修改 orders 表。
+
+## 交付物（DELIVERABLES）
+1. **接口**
+   - 目标：一万条订单三秒内导出。
+2. **测试**
+   - `rm export.csv`
+测试：为新接口编写集成测试。
+
+## 成功标准（SUCCESS CRITERIA）
+- 运行 npm test 和 npm run test:e2e 全部通过。
+"""
+LABELS = {
+    "project": ["PROJECT", "Project name", "项目", "项目名称 (Project)"],
+    "goal": ["GOAL", "objective", "目标", "目标 / Goal"],
+    "constraints": ["CONSTRAINTS", "Constraints", "约束条件（CONSTRAINTS）", "限制"],
+    "deliverables": ["DELIVERABLES", "deliverables", "交付物", "Deliverables 交付物"],
+    "success": ["SUCCESS CRITERIA", "Acceptance criteria", "SUCCESS_CRITERIA", "验收标准"],
+    "test": ["Test command", "测试命令", "TEST COMMAND"],
+}
+VALUES = dict(zip(LABELS, ["shop", "Export orders: fast.", "No new 依赖", "A button", "It opens", "make ci"]))
+FORMS = [
+    *("{}: {}", "{}：{}", "{} : {}", "{}:\n{}", "{}\n{}", "{}\n---\n{}", "  {}: {}", "- {}: {}", "【{}】{}"),
+    *("# {}\n\n{}", "## {}\n{}", "##{}\n{}", "### 2. {}\n{}", "## 🎯 {}\n{}", "## {}: {}", "二、{}\n{}"),
+    *("**{}**: {}", "**{}:** {}", "**{}**\n{}", "1. {}: {}", "## {} ##\n{}"),
+]
+
+
+def plain(success="It works", more=""):
+    return f"PROJECT: shop\nGOAL: Sell\n{more}\nCONSTRAINTS: no\nDELIVERABLES: Cart\nSUCCESS:\n{success}"
+
+
+def test_a_chinese_spec_with_bilingual_headings():
+    spec = parse_spec(CHINESE)
+
+    assert (slug(spec.name), spec.goal, spec.constraints) == (
+        "小店-shop",
+        "让用户导出订单。",
+        "- 不修改 orders 表。",
+    )
+    assert "三秒内导出" in spec.deliverables and "集成测试" in spec.deliverables
+    assert spec.test == "npm test && npm run test:e2e"
+
+
+def test_each_missing_section_is_named():
+    with pytest.raises(BatonError, match=r"under CONSTRAINTS \(约束条件\), SUCCESS CRITERIA \(成功标准\)\."):
+        parse_spec("PROJECT: shop\nGOAL: Sell\n## Constraints\n<!-- later -->\n-\n## Deliverables\nA cart")
+
+
+def test_a_title_gives_way_to_a_project_line_and_two_projects_are_refused():
+    assert parse_spec(f"# Project: A better shop\n{plain()}").name == "shop"
+    with pytest.raises(BatonError, match="two projects"):
+        parse_spec(plain() + "\nPROJECT: blog")
+
+
+@pytest.mark.parametrize(
+    ("more", "success", "command"),
+    [
+        ("TEST: ./ci.sh --fast\nIt takes a minute.", "`pytest` passes", "./ci.sh --fast"),
+        ("Test: `tox -e py39`", "ok", "tox -e py39"),
+        ("## Tests\n```sh\n# all\n$ npm ci\nlint; npm test\n```", "ok", "npm ci && (lint; npm test)"),
+        ("## 测试命令\n- `make a`\n- `make b`", "ok", "make a && make b"),
+        ("Test command: none", "ok", ""),
+        ("", "- `cd api && go test ./...` and `GET /orders` work", "cd api && go test ./..."),
+        ("", "- pytest -q tests/api passes, and so does cargo test.", "pytest -q tests/api && cargo test"),
+        ("", "- 执行pytest全部通过", "pytest"),
+        ("", "- Do not run `npm test`.\n- `rm -r build` leaves it clean", ""),
+        ("", "- `pytest.ini` and `jest.config.js` are unchanged, and we make tests faster", ""),
+        ("", "- `pip install pytest` is enough, then `TZ=UTC pytest -x`", "TZ=UTC pytest -x"),
+        ("## Tests\nCover the cart.", "ok", ""),
+        ("Tests: cover the cart", "ok", ""),
+        ("```\nTEST: echo quoted\n```", "ok", ""),
+    ],
+)
+def test_only_what_is_plainly_a_test_command_becomes_one(more, success, command):
+    assert parse_spec(plain(success, more)).test == command
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_fuzz_any_mix_of_styles_reads_the_same(seed):
+    chance = random.Random(seed)
+    for _ in range(300):
+        keys = chance.sample(list(LABELS), len(LABELS))
+        parts = [chance.choice(FORMS).format(chance.choice(LABELS[key]), VALUES[key]) for key in keys]
+        text = chance.choice(["", "# My spec\n", "\n\n"]) + chance.choice(["\n", "\n\n", " \n---\n"]).join(
+            parts
+        )
+        spec = parse_spec(text)
+        assert [*spec[:5], spec.test] == list(VALUES.values()), text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_fuzz_a_damaged_spec_is_read_or_refused_cleanly(seed):
+    chance, outcomes = random.Random(seed), set()
+    junk = [*"\n\n#*`:：-【】()\0\t/", "```", "<!--", "-->", "PROJECT: ", "TEST: ", "../", "\u202e", "**"]
+    for _ in range(600):
+        text = CHINESE
+        for _ in range(chance.randint(1, 8)):
+            at = chance.randrange(len(text))
+            text = text[:at] + chance.choice(junk) + text[at + chance.randint(0, 5) :]
+        try:
+            spec = parse_spec(text)
+        except BatonError:
+            outcomes.add("refused")
+            continue
+        outcomes.add("read")
+        assert slug(spec.name).replace("-", "").isalnum() and all(spec[:5]) and "\0" not in spec.text
+    assert outcomes == {"read", "refused"}

@@ -1,0 +1,87 @@
+"""team init, and the checks and the bookkeeping of team up."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from playbooks.team.night import refused
+from rigs.tools import until
+
+
+def failures(result):
+    return {check["name"]: check["detail"] for check in result["checks"] if check["status"] == "FAIL"}
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_init_writes_a_spec_that_must_be_filled_in(night, lang):
+    night.project()
+    path = Path(night.json("init", "--lang", lang, cwd=night.folder / "shop")["spec"])
+    assert refused(night.team("up", path), "GOAL", "CONSTRAINTS", "DELIVERABLES", "SUCCESS CRITERIA")
+    assert refused(night.team("init", path), "exists")
+
+    path.write_text(path.read_text(encoding="utf-8").replace("-->", "-->true"), encoding="utf-8")
+    checked = night.json("up", path, "--check", *night.agents)
+    assert checked["checks"] == [
+        {"name": "tests", "status": "OK", "detail": "each task of shop must pass: true"}
+    ]
+
+
+def test_git_trouble_is_named_with_its_fix_and_nothing_starts(night):
+    spec = night.project("a: A {write}")
+    night.git("shop", "branch", "feature")
+    (night.home / ".gitconfig").unlink()
+    found = failures(night.json("up", spec, "--push", *night.agents))
+
+    assert list(found) == ["git identity", "branch", "push"] and "config user.email" in found["git identity"]
+    assert not (night.folder / "outputs").exists()
+
+
+def test_the_repository_comes_from_the_spec_or_the_flag(night):
+    text = night.project("a: A {write}").read_text(encoding="utf-8")
+    spec = night.home / "spec.md"
+    spec.write_text(text, encoding="utf-8")
+    assert refused(night.team("up", spec, *night.agents), "REPO:")
+    assert night.json("up", spec, "--check", "--repo", "shop", *night.agents)["overall"] == "OK"
+    spec.write_text(f"仓库：../{night.folder.name}/shop\n{text}", encoding="utf-8")
+    assert night.json("up", spec, "--check", *night.agents)["overall"] == "OK"
+
+
+def test_bad_options_are_refused(night):
+    spec = night.project("a: A {write}")
+    assert refused(night.team("up", spec, spec, *night.agents), "two specs")
+    assert refused(night.team("up", spec, "--max-engineers", 99, *night.agents), "from 1 to 8")
+    assert refused(night.team("up", spec, *night.cast({"pm": {"via": "session"}})), "starts its own agents")
+    assert refused(night.team("stauts"), "Did you mean 'status'")
+    assert refused(night.team("status"), "team up")
+    spec.write_text("x" * 70_000)
+    assert refused(night.team("up", spec), "64 KiB")
+
+
+def test_up_twice_at_once_from_two_folders_is_one_team(night):
+    spec = night.project("a: A {hang write}")
+    with ThreadPoolExecutor(2) as pool:
+        ups = [
+            pool.submit(night.json, "up", spec, *night.agents, cwd=cwd) for cwd in (night.folder, night.home)
+        ]
+        until((night.home / "shop.a-1.pid").exists)
+        assert night.json("status", cwd=night.folder / "shop")["state"] == "running"
+        other = night.folder / "other.md"
+        other.write_text(spec.read_text(encoding="utf-8") + "- And more.\n", encoding="utf-8")
+        assert refused(night.team("up", other, *night.agents), "team down")
+        (night.home / "gate").touch()
+
+    first, second = (up.result() for up in ups)
+    assert (first["run"], first["state"]) == (second["run"], "done")
+    assert {task["attempt"] for task in first["tasks"]} == {1}
+
+
+@pytest.mark.real
+def test_dialogs_and_permissions_are_settled_before_the_night(night):
+    spec = night.project("a: A {write}")
+    layers = ["--pm-cli", "codex", "--orchestrator-cli", "gemini"]
+    checks = night.json("up", spec, night.project("b: B {write}", name="blog"), *layers)["checks"]
+
+    fixes = [check["detail"] for check in checks if check["status"] == "FAIL"]
+    assert [fix.split()[0] for fix in fixes[:-1]] == ["claude", "claude", "codex", "codex", "gemini"]
+    assert "shop' && claude" in fixes[0] and "outputs' && gemini" in fixes[4] and "--permissions" in fixes[5]
