@@ -65,6 +65,11 @@ def test_a_room_has_a_format_version(stage, card, said):
     assert said in stage.json("status")["error"]
 
 
+def test_without_openclaw_the_default_roles_are_refused_and_no_run_is_made(stage):
+    assert "--agents" in stage.init().json("run")["error"]
+    assert not (stage.folder / "outputs").exists()
+
+
 def test_a_room_is_found_by_name_from_inside_its_workspace(stage):
     stage.init()
     found = script_json("orchestrate", "room", "status", "shop", env=stage.env, cwd=stage.room / "agents")

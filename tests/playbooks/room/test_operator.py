@@ -19,7 +19,8 @@ def test_a_failed_wave_0_stops_the_room_before_any_other_role(stage, marker):
     (choice,) = stopped["choices"]
     assert [option["key"] for option in choice["options"]] == ["pivot", "continue", "stop"]
     assert "no API" in choice["question"] and choice["recommendation"] and choice["default"]
-    assert stage.plain("run").returncode == 1
+    again = stage.plain("run")
+    assert again.returncode == 1 and f"room answer {stage.room} " in again.stdout
     assert stage.calls() == ["wave-0"]
     assert "no API" in stage.read("BLOCKERS.md")
 
@@ -102,7 +103,8 @@ def test_a_next_action_runs_once_with_the_rooms_context(stage):
     listed = stage.json("next")["actions"]
     assert [(one["choice"], one["role"]) for one in listed[:3]] == [("1", "arch"), ("2", "pm"), ("3", "arch")]
 
-    assert stage.json("next", "1")["state"] == stage.json("answer", "1")["state"] == "done"
+    assert "no question open" in stage.json("answer", "1")["error"]
+    assert stage.json("next", "1")["state"] == stage.json("next", "1")["state"] == "done"
     assert stage.calls()[-2:] == ["postmortem", "next-1-action"]
     for part in ("draw the schema", "SHOP-BLUEPRINT.md", "the choice of PM", "agents/pm/s1-w1-pm.md"):
         assert part in stage.brief("next-1-action")

@@ -8,6 +8,7 @@ from baton.playbooks.room.brief import parse_brief, read_brief
 from baton.playbooks.room.challenges import challenges, mitigations
 from baton.playbooks.room.decisions import decisions, logged_decisions
 from baton.playbooks.room.labels import proof_verdict
+from baton.playbooks.room.lines import without_markers
 from baton.playbooks.room.messages import messages
 
 NAMES = roles.names_of(())
@@ -150,6 +151,11 @@ def test_the_verdict_of_wave_0(text, verdict):
 )
 def test_a_message(text):
     assert [one[1:] for one in messages(text)] == [("ARCH", "DEV", "QUESTION", "HIGH", "How long?", "a.md")]
+
+
+def test_a_document_may_come_in_a_fence_and_start_with_a_drawing():
+    text = f"```markdown\n## Architecture overview\n+{'-' * 300}+\n| API |\n```\n[DONE]"
+    assert list(sections.find(without_markers(text), sections.BLUEPRINT)) == ["architecture"]
 
 
 def test_a_range_is_no_message():

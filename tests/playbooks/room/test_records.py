@@ -17,13 +17,17 @@ def test_a_message_reaches_its_addressees_next_brief_and_no_other(stage):
     stage.init("ARCH, DEV, SEC")
     stage.write("comms/mine.md", message("security", "Mind the card data.", sender="Lin"))
     sent = message("dev", "Can you do it in a week?") + message("ALL", "The API is frozen.")
-    stage.script({"w1-arch": sent, "w2-chaos": "[C-1] CHALLENGE to {DEV} — slow — WOUNDED"}).run()
+    late = message("ARCH", "Too late for you.", sender="SEC")
+    stage.script(
+        {"w1-arch": sent, "w2-sec": late, "w2-chaos": "[C-1] CHALLENGE to {DEV} — slow — WOUNDED"}
+    ).run()
     assert stage.read("comms/s1-001-arch-to-dev.md") == message("DEV", "Can you do it in a week?")
     readers = {
         text: [task for task in stage.calls() if text in stage.brief(task)]
-        for text in ("in a week", "card data", "API is frozen")
+        for text in ("in a week", "card data", "API is frozen", "Too late")
     }
     assert (readers["in a week"], readers["card data"]) == (["w2-dev"], ["w2-sec"])
+    assert readers["Too late"] == ["blueprint"]
     assert sorted(readers["API is frozen"]) == ["blueprint", "w1-chaos", "w2-dev", "w2-sec"]
 
 

@@ -99,6 +99,18 @@ def test_a_wound_with_no_mitigation_stops_the_room_until_it_has_one(stage):
     assert stage.calls().count("w1-arch") == 1 and "OPEN" not in stage.read("BLOCKERS.md")
 
 
+def test_an_owner_may_answer_a_wound_by_replacing_the_decision(stage):
+    stage.init().script(
+        {
+            "w1-chaos": "[C-1] CHALLENGE to D001 — no backups — WOUNDED",
+            "w1-arch-respond": "[D###] ARCH — the choice of ARCH — now with backups (replaces D001)",
+        }
+    )
+    assert stage.run()["counts"]["attempts"] == 7
+    assert stage.entries()[0].endswith("**VOIDED** by D002")
+    assert "not yet tested: D002" in stage.brief("blueprint-chaos")
+
+
 def test_a_contradiction_in_the_blueprint_is_answered_in_a_second_draft(stage):
     stage.init().script({"blueprint-chaos": "[C-###] CHALLENGE to BLUEPRINT — two dates — WOUNDED"}).run()
     assert stage.calls()[-3:] == ["blueprint-chaos", "blueprint-2", "postmortem"]

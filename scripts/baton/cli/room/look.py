@@ -7,7 +7,7 @@ import argparse
 from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json
 from baton.cli.room.operate import room_command
 from baton.cli.room.viewer import view
-from baton.cli.view import Turn, show
+from baton.cli.view import Turn, exit_status, show
 from baton.core.run import Run
 from baton.errors import BatonError
 from baton.playbooks.room import board, choices, opening
@@ -27,7 +27,7 @@ def status(args: argparse.Namespace) -> int:
     if args.json:
         return show(run, WarRoom(run), True, Turn(lines=[step]))
     print(board.draw(Session(run)), f"Room: {room.path}", f"Run: {run.folder}", step, sep="\n")
-    return {"done": GOOD, "failed": FAILURE}.get(run.state, NOT_YET)
+    return exit_status(run)
 
 
 def _without_run(room: Room, as_json: bool) -> int:

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         found = _to_continue(room, args)
         if found:
             opening.follow_move(room, found)
-            _recast(found, args)
+            _recast(found, None if found.get("closed") else args.agents)
         else:
             settings = start_settings(args)
             settings.update(opening.session_settings(room, REVERSE if args.reverse else FORWARD, args.lang))
@@ -87,16 +87,21 @@ def _agents(path: str | None, roles: Sequence[str], settings: Mapping[str, Any])
     """The seated roles are checked. The rest of the map serves a role that joins later."""
     given = {name.lower(): spec for name, spec in read_agents(path, settings).items()}
     defaults = dict.fromkeys((*settings["roles"], "*"), SUB_AGENT)
-    return {"*": SUB_AGENT, **given, **cast(roles, given, defaults, settings)}
+    try:
+        return {"*": SUB_AGENT, **given, **cast(roles, given, defaults, settings)}
+    except BatonError as error:
+        if path:
+            raise
+        raise BatonError(f"{error} Roles are OpenClaw sub-agents unless you pass --agents FILE.") from None
 
 
-def _recast(run: Run, args: argparse.Namespace) -> None:
+def _recast(run: Run, path: str | None) -> None:
     """A corrected --agents file takes effect when no attempt is out."""
-    if not args.agents or (run.get("closed") and "words" not in args):
+    if not path:
         return
     with run.change():
         settings = dict(run.settings)
-        agents = _agents(args.agents, Session(run).seated, settings)
+        agents = _agents(path, Session(run).seated, settings)
         if any(
             agent_spec(agents, one.agent) != agent_spec(run.get("agents"), one.agent)
             for one in run.open_attempts()
@@ -133,8 +138,9 @@ def answer(args: argparse.Namespace) -> int:
     found = _last_run(args)
     if not "".join(args.words).strip():
         raise BatonError("the answer is empty. Give an option's number, or your own words.")
-    if found.state == "done":  # the open choice is that of a next action
-        return _act(found, argparse.Namespace(**vars(args), role=None, again=False))
+    if found.state == "done":  # so that an answer given twice does not pay for a next action
+        step = room_command("next", Session(found).room, "CHOICE")
+        raise BatonError(f"the room has finished, and has no question open. For a next action: {step}")
     engine = engine_for(found)
     choices.answer(engine, Session(found), " ".join(args.words), args.task)
     return _drive(found, args.json)
@@ -148,7 +154,7 @@ def follow_up(args: argparse.Namespace) -> int:
             f"{session.room.name} has not finished. Go on with: {room_command('run', session.room)}"
         )
     if args.words:
-        _recast(found, args)
+        _recast(found, args.agents)
         return _act(found, args)
     offered = dict(zip("123", followup.suggestions(session)))
     offered.update((key, followup.standard(session, key)) for key in followup.STANDARD)

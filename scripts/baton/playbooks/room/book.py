@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from baton.core.run import Run
 from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges
-from baton.playbooks.room.decisions import BLUEPRINT, logged_decisions
+from baton.playbooks.room.decisions import BLUEPRINT, logged_decisions, replaced
 from baton.playbooks.room.lines import gist, without_comments
 
 MAX_DECISIONS = 25  # more than this in one session means that its scope is too wide
@@ -81,8 +81,9 @@ class Book:
 
     def decide(self, owner: str, what: str, why: str, phase: int) -> Decision:
         """A new decision, or the one in which this owner has already said the same."""
+        gone = replaced(f"{what} {why}")
         for one in self.decisions.values():
-            if one.owner == owner and gist(one.what) == gist(what):
+            if one.owner == owner and gist(one.what) == gist(what) and one.number not in gone:
                 return one
         decision = Decision(max(self.decisions, default=0) + 1, owner, what, why, phase)
         self.decisions[decision.number] = decision

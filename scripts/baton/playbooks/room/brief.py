@@ -10,7 +10,7 @@ from typing import NamedTuple
 from baton.errors import BatonError, suggest
 from baton.files import read_text
 from baton.playbooks.room import roles as catalog
-from baton.playbooks.room.lines import DASH, bare, gist, is_placeholder, labelled, without_comments
+from baton.playbooks.room.lines import DASH, bare, gist, is_placeholder, labelled, tidy, without_comments
 from baton.playbooks.room.roles import ALL, MAX_ROLES, STAFF, Role, names_of, split_names
 from baton.playbooks.room.sections import headings
 
@@ -59,7 +59,7 @@ def parse_brief(text: str, where: str, own: Mapping[str, Role]) -> Brief:
         )
     names = names_of(roles)
     roles = {name: role._replace(after=_needs(name, role.after, names)) for name, role in roles.items()}
-    return Brief(re.sub(r"\n\s*\n", "\n\n", text).strip(), said, specialists, roles)
+    return Brief(tidy(text), said, specialists, roles)
 
 
 def _split(text: str) -> tuple[list[str], list[tuple[int, str]]]:

@@ -11,7 +11,7 @@ from baton.core.results import read_result
 from baton.playbooks.room.folder import Room
 from baton.playbooks.room.lines import first_words, gist
 from baton.playbooks.room.messages import MAX_WORDS, Message, messages
-from baton.playbooks.room.roles import ALL, split_names
+from baton.playbooks.room.roles import ALL, LEAD, split_names
 from baton.playbooks.room.session import Session
 
 MAX_INBOX = 40  # messages in one brief; the rest wait for the next
@@ -37,11 +37,19 @@ def posted(room: Room) -> Iterator[tuple[str, Message]]:
 
 
 def inbox(session: Session, role: str) -> dict[str, str]:
-    """The messages that no finished task of this role has had in its brief, by key."""
-    heard, names, found = session.run.get("heard").get(role, ()), session.names, {}
+    """The messages that no finished task of this role has had in its brief, by key.
+
+    LEAD comes last, so it also gets those whose addressee had no later brief.
+    """
+    heard, names, found = session.run.get("heard"), session.names, {}
     for key, message in posted(session.room):
         is_mine = {role, ALL} & set(addressees(message.to, names))
-        if is_mine and key not in heard and names.get(gist(message.sender)) != role:
+        is_stray = role == LEAD and not any(key in keys for keys in heard.values())
+        if (
+            (is_mine or is_stray)
+            and key not in heard.get(role, ())
+            and names.get(gist(message.sender)) != role
+        ):
             found[key] = message._replace(body=first_words(message.body, MAX_WORDS)).text()
     return dict(list(found.items())[:MAX_INBOX])
 

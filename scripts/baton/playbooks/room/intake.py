@@ -66,18 +66,17 @@ class Intake:
 
     def _is_anothers(self, line: DecisionLine) -> bool:
         """A role decides in its own domain only, and may quote the decisions of others."""
-        logged = self.book.decisions.get(line.number or 0)
-        if logged and (gist(logged.what) == gist(line.what) or line.owner == logged.owner != self.task.agent):
-            return logged.owner != self.task.agent or logged.phase != self.task.data["phase"]
-        if self.task.data["kind"] in ("blueprint", "postmortem") and logged:
-            return True  # these retell the log in their own words
-        if line.owner in self.session.seated and line.owner != self.task.agent:
-            if not any(gist(one.what) == gist(line.what) for one in self.book.decisions.values()):
-                self._warn(
-                    self.session.say("not_own", owner=line.owner.upper(), what=one_line(line.what, 120))
-                )
-            return True
-        return False
+        logged, data = self.book.decisions.get(line.number or 0), self.task.data
+        if not line.owner:
+            # Roles that work side by side may each count from D001; an earlier id is a reference.
+            return bool(logged and (logged.phase < data["phase"] or data["kind"] != "work"))
+        known = {*self.session.seated, *(one.owner for one in self.book.decisions.values())}
+        if line.owner == self.task.agent or line.owner not in known:
+            return False
+        repeats = any(gist(one.what) == gist(line.what) for one in self.book.decisions.values())
+        if not repeats and not (logged and logged.owner == line.owner):
+            self._warn(self.session.say("not_own", owner=line.owner.upper(), what=one_line(line.what, 120)))
+        return True
 
     def _challenges(self) -> None:
         standing = {BLUEPRINT, *(one.number for one in self.book.in_force())}

@@ -15,9 +15,8 @@ SEPARATORS = " :：—―–-|｜,，、.。"
 _DECORATION = re.compile(r"(?:[^\w\[【［(（>\"“「<{]|_|\d{1,3}(?:\.\d{1,2})*[.)、](?!\d))*")
 _EMPHASIS = re.compile(r"(?<!\\)(?:\*\*|`|~~)")
 _ESCAPE = re.compile(r"\\([\\`*\[\]<>|&~_#])")
-_PLACEHOLDER = re.compile(
-    r"<[^<>]*>|\{[^{}]*\}|\W*(?:todo|tbd|none|n/?a|x{3,}|无|暂无|待填写?|待定)?\W*", re.I
-)
+_SLOT = re.compile(r"<[^<>]*>|\{[^{}]*\}")
+_NOTHING = ("", "todo", "tbd", "none", "na", "xxx", "无", "暂无", "待填", "待填写", "待定")
 _WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff][^\s\u3000-\u30ff\u3400-\u9fff]*"
 )
@@ -49,7 +48,7 @@ def labelled(line: str, names: str) -> str | None:
 
 def is_placeholder(text: str) -> bool:
     """Whether the text says nothing: a blank, `TBD`, or a `<slot>` copied from a format."""
-    return bool(_PLACEHOLDER.fullmatch(text.strip()[:LONGEST]))
+    return bool(_SLOT.fullmatch(text.strip())) or (len(text.strip()) < 200 and gist(text) in _NOTHING)
 
 
 def is_break(line: str) -> bool:
@@ -91,6 +90,11 @@ def without_comments(text: str) -> str:
     return "".join([*kept, text[done:]])
 
 
+def tidy(text: str) -> str:
+    """A user's file as roles get it: without its comments, or the gaps that they leave."""
+    return re.sub(r"\n{3,}", "\n\n", without_comments(text)).strip()
+
+
 def without_markers(text: str) -> str:
     """A result without Baton's markers. A file and a reply together may have one each."""
     lines = []
@@ -98,4 +102,6 @@ def without_markers(text: str) -> str:
         marker = markers.ending(line)
         if line.strip() != "REPLY_SKIP":
             lines.append(marker.body if marker else line)
-    return "\n".join(lines).strip()
+    whole = "\n".join(lines).strip()
+    wrapped = re.fullmatch(r"(`{3,})(?:markdown|md)\n(.*)\n\1", whole, re.S)  # a document, not code
+    return wrapped[2] if wrapped else whole

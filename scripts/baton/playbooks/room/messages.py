@@ -110,4 +110,4 @@ def _body(lines: list[str], start: int) -> tuple[str, str, int]:
 
 
 def _ends_body(line: str) -> bool:
-    return is_rule(line) or labelled(bare(line), f"{_FILES}|{_KEYS['from']}") is not None
+    return is_rule(line) or labelled(bare(line), f"{_FILES}|{_KEYS['from']}|{_KEYS['to']}") is not None

@@ -51,7 +51,12 @@ def latest(room: Room, mode: str | None = None) -> Run | None:
 def follow_move(room: Room, run: Run) -> None:
     if run.get("room") != str(room.path):
         with run.change():
-            run.put("room", str(room.path))
+            for key, value in _address(room).items():
+                run.put(key, value)
+
+
+def _address(room: Room) -> dict[str, Any]:
+    return {"room": str(room.path), "answer_with": ["room", "answer", str(room.path)]}
 
 
 def has_finished(room: Room, mode: str) -> bool:
@@ -88,7 +93,7 @@ def session_settings(room: Room, mode: str, lang: str | None) -> dict[str, Any]:
         "playbook": "room",
         "goal": say(lang, f"goal_{mode}", name=room.name, about=one_line(brief.said[0], 160)),
         "lang": lang,
-        "room": str(room.path),
+        **_address(room),
         "number": number,
         "mode": mode,
         "preset": card["preset"],

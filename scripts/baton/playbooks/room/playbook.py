@@ -9,6 +9,7 @@ from baton.core.engine import Engine
 from baton.core.model import Task
 from baton.core.playbook import Outcome, Playbook
 from baton.core.run import Run
+from baton.core.text import one_line
 from baton.playbooks.room import board, choices, closing, comms, logs, prompts, review
 from baton.playbooks.room.check import changed_line
 from baton.playbooks.room.flow import Flow
@@ -17,6 +18,8 @@ from baton.playbooks.room.session import Session
 
 
 class WarRoom(Playbook):
+    reviews = True  # a result may be turned down, or finished in a file that the role is still writing
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.session = Session(run)
@@ -102,7 +105,10 @@ class WarRoom(Playbook):
             *board.notices(session),
         ]
         if run.get("closed"):
-            lines.insert(1, str(session.room.path / session.artifact))
+            lines[1:1] = [
+                session.say("deliver", path=session.room.path / session.artifact),
+                *(f"{title}: {one_line(line, 200)}" for title, line in closing.gist_lines(session)),
+            ]
         asked = choices.open_to_operator(session)
         return [
             (f"INTERCEPTOR [{board.mode(run)}] {session.phase_name(session.phase)}", lines),

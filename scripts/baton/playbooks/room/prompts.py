@@ -9,7 +9,7 @@ from baton.core.templates import render
 from baton.core.text import fenced
 from baton.playbooks.room import logs
 from baton.playbooks.room.book import Book
-from baton.playbooks.room.lines import without_comments
+from baton.playbooks.room.lines import tidy
 from baton.playbooks.room.roles import CHAOS
 from baton.playbooks.room.session import Session
 
@@ -19,7 +19,7 @@ def context(session: Session, task: Task) -> str:
 
 
 def _parts(session: Session, task: Task) -> Iterator[str]:
-    run, room, book, role = session.run, session.room.path, session.book(), task.agent
+    run, room, book, role = session.run, session.room.path, session.current_book(), task.agent
     yield from _owed(session, book, task)
     charter = session.roles[role].charter or render("room/roles.md", run.lang, role)
     yield session.prompt("role", role=role.upper(), charter=charter)
@@ -30,7 +30,7 @@ def _parts(session: Session, task: Task) -> Iterator[str]:
         yield session.prompt("direction", direction=direction)
     if run.get("overruled"):
         yield session.prompt("overruled")
-    yield without_comments(run.get("dna")).strip()
+    yield tidy(run.get("dna"))
     log = "\n".join(map(logs.decision_line, book.decisions.values())) or session.say("none")
     yield session.prompt("log", log=fenced(log))
     yield from _reading(session)

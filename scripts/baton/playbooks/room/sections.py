@@ -15,11 +15,11 @@ BLUEPRINT: Names = {
     "excluded": r"out[- ]of[- ]scope|scope\W+out|not (?:included|in scope|building|doing)|non-?goals|exclu"
     r"|negative|won'?t|负面清单|不做|不包含|未包含|范围之?外|非目标",
     "first_step": r"(?:first|next) (?:step|action)|第一步|首要行动|下一步",
-    "summary": "summary|overview|tl;?dr|摘要|概述|概要|总结",
     "architecture": "architecture|架构",
     "scope": "scope|范围",
     "risks": "risk|风险",
     "roadmap": "road ?map|milestones|路线图|里程碑",
+    "summary": "summary|overview|tl;?dr|摘要|概述|概要|总结",
 }
 POSTMORTEM: Names = {
     "bad": r"bad|wrong|poorly|(?:not|n't) (?:go|work)|不好|不足|问题",
