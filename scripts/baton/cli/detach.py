@@ -34,9 +34,11 @@ def detach(run: Run, session: str) -> None:
     """Return once a driver has the run, starting one in a window of `session` if there is none."""
     tmux, window, starts = Tmux(run.get("socket")), _driver_window(run, session), 0
     for _ in pauses(STARTUP):
-        if run.has_driver() or run.get("ended"):
-            return
         pane = launch.find_window(tmux, session, window.name)
+        if run.has_driver() or run.get("ended"):
+            if pane:
+                _close_on_exit(tmux, pane.id)
+            return
         if pane and not pane.dead:
             continue
         if pane and starts >= 2:
@@ -44,12 +46,20 @@ def detach(run: Run, session: str) -> None:
             raise BatonError(
                 f"the driver in {pane.name} stopped at once. Put this right, and try again: {said}"
             )
-        pane, starts = launch.start(tmux, window), starts + 1
-        with suppress(NoPane):  # the window is worth keeping only if the driver leaves it with bad news
-            tmux.run(["set-option", "-p", "-t", pane.id, "remain-on-exit", "failed"])
+        launch.start(tmux, window)
+        starts += 1
     raise BatonError(
         f"no driver started in {session}:{window.name} within {STARTUP:.0f} s. Look at that window."
     )
+
+
+def _close_on_exit(tmux: Tmux, pane_id: str) -> None:
+    """The window was to outlast the driver only so that a failed start could be read there."""
+    with suppress(NoPane):
+        tmux.run(
+            ["set-option", "-p", "-t", pane_id, "remain-on-exit", "off"],
+            ["if-shell", "-F", "-t", pane_id, "#{pane_dead}", f"kill-pane -t {pane_id}"],
+        )
 
 
 def _driver_window(run: Run, session: str) -> launch.Window:

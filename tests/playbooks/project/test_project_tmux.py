@@ -128,6 +128,16 @@ def test_orchestrix_roles_are_activated_with_its_command(shop):
     assert "Scrum master" not in json.dumps([one.body for one in shop.model.heard])
 
 
+@pytest.mark.parametrize("cli", ["codex", "gemini"])
+def test_another_cli_can_relay(shop, cli):
+    shop.script(
+        {"sm *draft": [hand("qa", "*status"), {"say": "[DONE]"}], "qa *status": [hand("sm", "*draft")]}
+    )
+    assert shop.flow("develop", "--cli", cli, "--permissions", "edits")["state"] == "done"
+    assert shop.turns() == ["sm *draft", "qa *status", "sm *draft"]
+    assert {one.cli for one in shop.model.heard} == {cli}
+
+
 def test_extra_windows_come_and_go(shop):
     added = shop.flow("add-window", "ux-expert", "Sketch the basket.")
     assert (added["window"], added["sent"]) == ("extra-ux-expert", True)
@@ -157,3 +167,11 @@ def test_a_detached_driver_waits_through_a_question(shop):
     shop.json("retry", run["run"], "--answer", "The first.")
     settles(shop, "done")
     assert shop.turns() == ["sm *draft", "sm *draft", "qa *status"]
+
+
+def test_a_driver_that_cannot_start_says_why(shop):
+    shop.options += ["--agents", shop.agents({"*": CREW})]
+    shop.tmux.open("cat")
+    shop.tmux("set-environment", "-g", "PYTHONIOENCODING", "no-such-encoding")
+    assert "no-such-encoding" in shop.flow("develop", "--detach")["error"]
+    assert shop.turns() == []

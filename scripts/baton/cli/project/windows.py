@@ -74,8 +74,8 @@ class TeamWindows:
         with suppress(BatonError):
             opened = [(self._open(role, spec), spec) for role, spec in panes.items()]
             for terminal, spec in opened:
-                if terminal:
-                    _load(terminal, spec)
+                if terminal and not _load(terminal, spec):
+                    return  # the others would keep the user waiting for the same reason
 
     def _open(self, role: str, spec: Spec) -> Terminal | None:
         from baton.terminal import launch
@@ -93,7 +93,8 @@ class TeamWindows:
         return Terminal(tmux, pane) if pane.launched == window.mark else None
 
 
-def _load(terminal: Terminal, spec: Spec) -> None:
+def _load(terminal: Terminal, spec: Spec) -> bool:
+    """False if the window could not be made ready."""
     from baton.terminal import roles, send
 
     role = spec["clear"], spec["activate"]
@@ -101,4 +102,5 @@ def _load(terminal: Terminal, spec: Spec) -> None:
         terminal.look()
         if mine and not terminal.pane.claim and not roles.is_loaded(terminal, *role):
             steps = roles.steps(terminal, send.message("load").key, *role, ahead=True)
-            roles.prepare(terminal, steps, STARTUP)
+            return roles.prepare(terminal, steps, STARTUP).sent
+    return True
