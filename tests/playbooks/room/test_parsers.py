@@ -79,6 +79,7 @@ def test_the_void_mark(text, voided):
         "【C-001】挑战 D003——too slow——判决：受伤",
         "[C-001] 对 D003 的挑战：too slow（WOUNDED）",
         "D003 — too slow — WOUNDED",
+        "[C-001] CHALLENGE to ARCH's database (D003) — too slow — WOUNDED",
         "[C-001] CHALLENGE to D003 — WOUNDED — too slow",
         "### [C-001] CHALLENGE to D003\n\n**Attack:** too slow\n\n**Verdict:** WOUNDED",
         "[C-001] CHALLENGE to D003 — too slow\nVerdict — WOUNDED",

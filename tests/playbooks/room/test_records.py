@@ -71,10 +71,11 @@ def test_a_role_decides_only_for_itself_and_its_text_stays_text(stage):
     assert ["use Rust" in warning for warning in done["warnings"]] == [True]
 
 
-def test_a_challenge_to_no_decision_costs_one_attempt_and_is_then_dropped(stage):
-    done = stage.init().script({"w1-chaos": "{usual}\n[C-9] CHALLENGE to D077 — odd — KILLED"}).run()
+@pytest.mark.parametrize("target", ["D077", "the database"])
+def test_a_challenge_to_no_decision_costs_one_attempt_and_is_then_dropped(stage, target):
+    done = stage.init().script({"w1-chaos": f"{{usual}}\n[C-9] CHALLENGE to {target} — odd — KILLED"}).run()
     assert done["state"] == "done" and stage.calls().count("w1-chaos") == 2
-    assert "D077" in stage.brief("w1-chaos", 2) and "D077" in done["warnings"][0]
+    assert target in stage.brief("w1-chaos", 2) and target in done["warnings"][0]
     assert stage.json("check")["ok"]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from baton.playbooks.room.decisions import BLUEPRINT, cited
 from baton.playbooks.room.formats import (
+    ANY_CHALLENGE,
     C_ID,
     CHALLENGE,
     IDS,
@@ -68,6 +69,13 @@ def challenges(text: str) -> Iterator[ChallengeLine]:
             affects = value(more, "affects|affected|影响|受影响角色")
             for target in [int(head["target"] or BLUEPRINT), *cited(head["more"])]:
                 yield ChallengeLine(index, number_in(head), target, attack, verdict, affects)
+
+
+def without_target(text: str) -> Iterator[str]:
+    """The lines that pass a verdict, but do not say on which decision."""
+    for line in map(bare, text.split("\n")):
+        if ANY_CHALLENGE.match(line) and not CHALLENGE.match(line) and _ruling(line)[0]:
+            yield line
 
 
 def _ruling(text: str) -> tuple[str, str]:

@@ -33,11 +33,13 @@ CHALLENGE = re.compile(
     rf"(?P<id>{_OPEN}? ?C{_NUMBER}(?![a-z\d]) ?{_CLOSE}?)?[{re.escape(SEPARATORS)}]{{0,4}}"  # [C-001]
     r"(?P<word>challenges?(?: #?\d{1,3})?|挑战|质疑|对)?[ :：]{0,2}"
     r"(?:to|on|of|against|vs\.?|→|->|针对)? ?(?:the )?(?:decision |决策 ?)?"
-    rf"{_OPEN}?(?:D-?(?P<target>\d{{1,6}})(?![a-z\d])|blueprint|蓝图){_CLOSE}?"
+    r"(?(id)(?(word)[^—|]{0,60}?))"  # as in "[C-001] CHALLENGE to the database (D003)"
+    rf"{_OPEN}?(?:(?<![a-z])D-?(?P<target>\d{{1,6}})(?![a-z\d])|blueprint|蓝图){_CLOSE}?"
     r"(?P<more>(?: ?(?:,|，|、|/|&|and|和) ?D-?\d{1,6}){0,9})"  # further targets
     r"(?: ?的(?:挑战|质疑))?",
     re.I,
 )
+ANY_CHALLENGE = re.compile(rf"{_OPEN}C{_NUMBER}{_CLOSE} ?(?:challenge|挑战)", re.I)
 _MITIGATION = re.compile(
     rf"(?P<before>{IDS})(?:\W{{1,4}}(?-i:[A-Z][A-Z0-9-]{{1,15}}))??\W{{0,4}}的?"  # [C-001] ARCH
     rf"(?:mitigations?|mitigated|缓解(?:措施|方案)?)(?P<after>{IDS})[\]】]?"

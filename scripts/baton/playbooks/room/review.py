@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from baton.core.model import Task
 from baton.core.playbook import Outcome
 from baton.core.results import read_result
+from baton.core.text import one_line
 from baton.playbooks.room import sections
 from baton.playbooks.room.book import Book
-from baton.playbooks.room.challenges import challenge_id, challenges, mitigations
+from baton.playbooks.room.challenges import challenge_id, challenges, mitigations, without_target
 from baton.playbooks.room.decisions import BLUEPRINT, decision_id, decisions, replaced
 from baton.playbooks.room.labels import proof_verdict
 from baton.playbooks.room.lines import without_markers
@@ -69,6 +71,8 @@ def flaws(session: Session, task: Task, text: str) -> Iterator[str]:
     if task.data["kind"] == "postmortem":
         yield from _missing(session, sections.POSTMORTEM, outputs(session, task, text, sections.POSTMORTEM))
     if task.data["kind"] == "review":
+        for line in islice(without_target(text), MAX_ENTRIES):
+            yield session.say("no_id", line=one_line(line, 200))
         known = {BLUEPRINT, *session.current_book().decisions}
         found = list(challenges(text))
         ruled = {one.target for one in found if one.verdict}
