@@ -185,7 +185,8 @@ def test_a_gateway_killed_mid_task_loses_nothing_and_runs_nothing_twice(gateway)
         lead.say("让 pm 写 PRD")
         until(lambda: gateway.model.briefs("pm") and lead.run, what="the task to start")
         gateway.stop(signal.SIGKILL)
-        lead.command = f"python3 {{baseDir}}/scripts/orchestrate.py wait {lead.run}"  # as after losing track
+        # OpenClaw resumes the main agent too, which does as SKILL.md says for one that has lost track.
+        lead.command = f"python3 {{baseDir}}/scripts/orchestrate.py wait {lead.run} --timeout 5"
         gateway.start()
     finally:
         back.set()

@@ -51,6 +51,11 @@ def test_a_session_whose_ending_is_not_shown_is_not_done(env, name):
     assert (found["count"], found["rows"][0]["status"]) == (1, "IDLE")
 
 
+def test_a_list_pasted_from_a_chat_on_windows(env):
+    text = f"\ufeff```json\r\n{json.dumps([row('done', last='Good. [DONE]')])}\r\n```\r\n"
+    assert script_json("check_status", "-", env=env, stdin=text)["rows"][0]["status"] == "DONE"
+
+
 def test_task_and_recent_minutes(env):
     text = json.dumps([row("running", minutes=10), row("done", key="agent:dev:main")])
     found = script_json("check_status", "-", "--task", "PM", "--recent-minutes", 5, env=env, stdin=text)

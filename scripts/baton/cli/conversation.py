@@ -19,9 +19,10 @@ from baton.openclaw.host import Call
 if TYPE_CHECKING:
     from baton.core.engine import Engine
 
-WAIT_SECONDS = 108.0  # with start-up, under 110 s; OpenClaw moves an `exec` call to the background at 120 s
+WAIT_SECONDS = 107.0  # with start-up, under 110 s; OpenClaw moves an `exec` call to the background at 120 s
 DRIVER_GRACE, DRIVER_TRIES = 30.0, 3  # seconds for a driver to show up, and how often one is asked for
 OWN_GRACE = 3.0  # the model may be writing its own result in the same message as this `wait`
+MARGIN = 1_400  # bytes of an output kept for the `wait` call, its advice and the last send
 
 _SEND = "Next: make these calls in one message, exactly as printed."
 _REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--refused TASK`."
@@ -32,6 +33,7 @@ def attend(run: Run, as_json: bool, timeout: float = 0.0, woken: str = "") -> in
     talk = _Conversation(engine_for(run, hand_out=True), as_json, woken)
     lookout = talk.sessions.lookout
     lookout.polling, lookout.patience = timeout >= 1, min(max(timeout, 3.0), 8.0)
+    talk.sessions.room = max(MARGIN, talk.room([], [], []) - MARGIN)
     talk.engine.drive(talk.has_news, timeout)
     if any(one.phase == "sending" and one.handle.get("offers") for one in run.open_attempts()):
         talk.engine.step()  # the last step found a send lost, and the next one offers it again
@@ -76,8 +78,6 @@ class _Conversation:
         self.host = self.sessions.host
         self.began = time.monotonic()
         self._revision, self._news, self._vias = -1, False, set[str]()
-        if as_json:
-            self.sessions.room = math.inf  # a program reads it
 
     def has_news(self) -> bool:
         """Whether the reader has something to do. Called several times a second."""
@@ -117,20 +117,19 @@ class _Conversation:
             if run.get("shown", []) != trigger.question_marks(run):
                 run.put("shown", trigger.question_marks(run))
         if self.sessions.has_calls:
-            calls = [*self.sessions.calls(self._room([*notes, *lines], calls, after)), *calls]
-        return self._show([*notes, *lines], calls, after)
+            calls = [*self.sessions.calls(self.room([*notes, *lines], calls, after)), *calls]
+        return self._show([*notes, *lines], calls, after, False if self.sessions.has_calls else None)
 
-    def _show(self, lines: list[str], calls: list[Call], after: list[str]) -> int:
+    def _show(self, lines: list[str], calls: list[Call], after: list[str], results: bool | None) -> int:
         spelt = [] if self.as_json else [self.host.spell(call) for call in calls]
-        results = False if self.sessions.has_calls else None
         return show(self.run, self.engine.playbook, self.as_json, Turn(calls, lines + spelt + after), results)
 
-    def _room(self, lines: list[str], calls: list[Call], after: list[str]) -> float:
+    def room(self, lines: list[str], calls: list[Call], after: list[str]) -> float:
         """The bytes that the rest of the output leaves for the sends."""
         if self.as_json:
-            return math.inf
+            return math.inf  # a program reads it
         with contextlib.redirect_stdout(io.StringIO()) as rest:
-            self._show(lines, calls, after)
+            self._show(lines, calls, after, False)
         return OUTPUT_BYTES - len(rest.getvalue().encode())
 
     def _finish(self) -> tuple[list[Call], list[str], list[str]]:

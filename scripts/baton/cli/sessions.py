@@ -39,14 +39,17 @@ def summarise(source: str, wanted: Sequence[str], recent_minutes: float, as_json
 
 
 def _read(source: str) -> list[Row]:
+    text, cause = read_text(source, "sessions_list output", 8 * MIB).strip(), ""
+    if text.startswith("```"):  # as copied from a chat
+        text = text.partition("\n")[2].removesuffix("```")
     try:
-        rows = parse_rows(unwrap(read_text(source, "sessions_list output", 8 * MIB)))
-    except (ValueError, RecursionError):
-        rows = None
+        rows = parse_rows(unwrap(text))
+    except (ValueError, RecursionError) as error:
+        rows, cause = None, f" (bad JSON: {error})"
     if rows is None:
         raise BatonError(
-            f"{'stdin' if source == '-' else source} is not sessions_list output. Give the tool's whole JSON "
-            'result, which has a "sessions" list, or name a run\'s folder.'
+            f"{'stdin' if source == '-' else source} is not sessions_list output{cause}. Give the tool's "
+            'whole result, which has a "sessions" list, or name a run\'s folder.'
         )
     return rows
 

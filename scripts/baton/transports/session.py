@@ -6,6 +6,7 @@ that reads the command's output, and the gateway is only read.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -18,7 +19,6 @@ from baton.openclaw.host import Call, Host
 from baton.transports import session_calls as calls
 from baton.transports.session_lookout import Lookout
 
-CALL_BYTES = 4_600  # for the calls of one output; tasks that do not fit go in the next
 LONG_BRIEF = 4_000  # bytes
 
 
@@ -29,7 +29,7 @@ class SessionTransport:
 
     def __init__(self, settings: Mapping[str, Any], hand_out: bool = False) -> None:
         self.host = Host(settings)
-        self.room: float = CALL_BYTES
+        self.room = math.inf  # bytes for the calls of this output; tasks that do not fit go in the next
         self.lookout = Lookout(self.host, lambda: self._sender)
         self._settings, self._hand_out = settings, hand_out
         self._offered: dict[str, Job] = {}  # by this process
@@ -123,7 +123,7 @@ class SessionTransport:
         notes = []
         if self.lookout.unread:
             notes.append(
-                f"Note: the gateway cannot be read ({self.lookout.unread}). Baton goes on with the result files "
+                f"The gateway cannot be read ({self.lookout.unread}). Baton goes on with the result files "
                 "alone, so it cannot see a reply or a failed run."
             )
         sends = [job for job in self._offered.values() if not job.spec.get("spawn")]

@@ -58,7 +58,8 @@ class Lookout:
         recent = (Job(run, one) for one in attempts if not one.ended or run.now() - one.ended < WINDING_DOWN)
         jobs = [job for job in recent if job.spec.get("spawn") and job.handle.get("offers")]
         limit = max_children(self._host)
-        return len(jobs) < limit or sum(not job.attempt.ended or self._winds_down(job) for job in jobs) < limit
+        taken = (not job.attempt.ended or self._winds_down(job) for job in jobs)
+        return len(jobs) < limit or sum(taken) < limit
 
     def _winds_down(self, job: Job) -> bool:
         monitor = self._watching(job.run)
