@@ -12,7 +12,7 @@ import pytest
 from rigs.cli_model import Bash, HttpError
 from rigs.line_agent import line_agent
 from rigs.terminals import CLIS
-from rigs.tools import until
+from rigs.tools import program, script, until
 
 pytestmark = pytest.mark.real
 REPLY = "Changed src/*.py and __init__.py, 全部完成。\n\n[DONE]"
@@ -205,3 +205,46 @@ def test_cancelling_stops_a_launched_cli_and_frees_its_pane(rig):
 def test_a_wrong_spec_is_refused_before_the_run_starts(rig, spec, complaint):
     rig.tmux.open("cat")
     assert complaint in rig.orchestrate("start", rig.plan({"dev": spec}, task("a")))["error"]
+
+
+# Stands in front of tmux, and kills the driver after each call that changes something.
+KILLER = """#!/bin/sh
+"{tmux}" "$@"
+status=$?
+case "$*" in
+*load-buffer*) [ -e "$0.loaded" ] && rm "$0.loaded" && exit $status; touch "$0.loaded" ;;
+*paste-buffer* | *send-keys* | *respawn-pane*) ;;
+*set-option*) [ -e "$0.claimed" ] && exit $status; touch "$0.claimed" ;;
+*) exit $status ;;
+esac
+kill -9 $PPID
+"""
+
+
+@pytest.mark.parametrize("cli", ["claude", "generic"])
+def test_a_driver_killed_after_every_step_neither_loses_nor_repeats_a_message(rig, cli):
+    rig.model.answer = lambda heard: REPLY if "[baton:" in heard.text else "Role loaded."
+    killer = rig.folder / "bin/tmux"
+    killer.parent.mkdir()
+    killer.write_text(KILLER.format(tmux=program("tmux")))
+    killer.chmod(0o755)
+    env = {**rig.env, "PATH": f"{killer.parent}:{rig.env['PATH']}"}
+    spec = generic(rig) if cli == "generic" else {"cli": cli}
+    command, kills = ["run", rig.plan({"dev": {**spec, "clear": True, "activate": "/o pm"}}, task("a"))], 0
+    while script("orchestrate", *command, env=env, cwd=rig.project).returncode == -signal.SIGKILL:
+        command, kills = ["wait"], kills + 1
+    assert kills >= 8
+    assert attempts(rig.orchestrate("wait")) == {"a": ("done", 1)}
+    assert ["[baton:" in text for text in rig.model.prompts] == [False, True]
+
+
+def test_a_rate_limit_holds_the_retry_back(rig):
+    rig.model.answer = lambda heard: HttpError(400, "You have hit your usage limit")
+    run = rig.orchestrate("start", rig.plan({"dev": {"cli": "claude"}}, task("a")))
+    until(lambda: attempts(rig.orchestrate("wait", run["run"], "--timeout", 2))["a"] == ("waiting", 1))
+    assert set(briefs(rig)) == {"a:1"}
+
+
+def test_a_line_reader_that_stops_with_no_marker_is_retried(rig):
+    rig.model.answer = lambda heard: REPLY if ":a:2]" in heard.text else "I had a look."
+    assert attempts(rig.orchestrate("run", rig.plan({"dev": generic(rig)}, task("a")))) == {"a": ("done", 2)}

@@ -3,9 +3,13 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
+from baton.terminal.pane import Terminal
+from baton.terminal.profile import profile
+from baton.terminal.send import deliver, message
 from rigs.cli_model import Bash
 from rigs.terminals import CLIS
 from rigs.tools import script, until
@@ -32,7 +36,7 @@ AWKWARD = [
     "# a heading",
     "?",
     "ends with a backslash\\",
-    "look at @note",
+    "look at @nts",
     "it's $HOME `id` $(id) #{pane_id}",
     "1",
     "a long line " * 60 + "ends here",
@@ -41,7 +45,8 @@ AWKWARD = [
 
 
 def arrived(rig, count):
-    until(lambda: len(rig.model.prompts) >= count, what=f"{count} prompts")
+    with suppress(AssertionError):  # the caller's comparison says more
+        until(lambda: len(rig.model.prompts) >= count, timeout=20)
     return rig.model.prompts
 
 
@@ -54,7 +59,7 @@ def refusal(rig, pane, *args):
 
 @every_cli
 def test_forty_sends_each_arrive_once_and_intact(rig, cli):
-    (rig.project / "notes.md").write_text("A file that @note could be completed to.")
+    (rig.project / "notes.md").write_text("A file that @nts could be completed to.")
     pane = rig.open(cli, width=80)
     texts = AWKWARD + [
         f"Message {number}: " + "word " * number + "end" for number in range(40 - len(AWKWARD))
@@ -192,3 +197,12 @@ def test_a_line_reader_is_left_alone_at_a_question_or_a_draft(rig, shown, named)
     pane = rig.tmux.open("sh", "-c", 'printf %s "$0"; cat', shown)
     rig.tmux.shows(pane, shown.strip())
     assert named in refusal(rig, pane, "--cli", "generic")
+
+
+def test_an_enter_that_gemini_cli_takes_for_a_line_break_is_made_good(inside, monkeypatch):
+    monkeypatch.setattr(profile("gemini"), "enter_delay", 1e-6)  # too soon, as on a loaded machine
+    terminal = Terminal.find(inside.open("gemini"), inside.tmux.socket)
+    texts = [f"Message {number}" for number in range(10)]
+    for text in texts:
+        assert deliver(terminal, message(text), 60).sent
+    assert arrived(inside, 10) == texts

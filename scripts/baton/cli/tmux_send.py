@@ -10,12 +10,13 @@ import time
 from baton.cli.console import FAILURE, GOOD, NOT_YET, Parser, add_json, amount, print_json
 from baton.errors import BatonError
 from baton.files import read_text
-from baton.terminal import launch, roles, send
+from baton.terminal import launch, roles, send, stop
 from baton.terminal.pane import Terminal
 from baton.terminal.screen import BUSY, EXITED, NEEDS_INPUT, UNKNOWN
 from baton.terminal.tmux import Tmux
 
 WAIT, ROLE_WAIT = 30.0, 300.0
+SETTLE = 1.0  # seconds that a screen gets to come to rest, even with --wait 0
 _NEXT = {
     BUSY: "Try again with a longer --wait, or stop its turn with --interrupt.",
     UNKNOWN: "Look at the pane, or name its program with --cli.",
@@ -23,6 +24,7 @@ _NEXT = {
     send.DRAFT: "A person must send or clear the draft. Then send again.",
     EXITED: "Start the CLI there, or in a new window with --launch.",
     send.PENDING: "Look at the pane before you send again.",
+    send.STUCK: "Look at the pane before you send again.",
 }
 
 
@@ -110,7 +112,7 @@ def _window(options: argparse.Namespace) -> launch.Window:
 def _send(
     terminal: Terminal, sending: send.Message, activate: str, wait: float, interrupt: bool
 ) -> send.Delivery:
-    stop = time.monotonic() + wait
+    deadline = time.monotonic() + wait
     # A program that is just starting is soon recognised. Any other never will be.
     for _ in send.pauses(2):
         screen = terminal.look()
@@ -122,7 +124,7 @@ def _send(
         if not mine:
             return send.Delivery(BUSY, f"{terminal.pane.name} is busy with another sender")
         if interrupt:
-            send.interrupt(terminal)
+            stop.interrupt(terminal)
         if activate:
             result = roles.prepare(terminal, roles.steps(terminal, sending.key, True, activate), wait)
             if result.state == send.REJECTED:
@@ -131,9 +133,7 @@ def _send(
                 )
             if not result.sent:
                 return result
-        result = send.deliver(
-            terminal, sending, max(stop - time.monotonic(), 1 if activate or interrupt else 0)
-        )
+        result = send.deliver(terminal, sending, max(deadline - time.monotonic(), SETTLE))
         if not result.sent:
-            send.withdraw(terminal, sending)
+            stop.withdraw(terminal, sending)
         return result

@@ -15,11 +15,12 @@ from baton.terminal.lines import Tty, read_lines
 from baton.terminal.note import Note
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import Profile
-from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, UNKNOWN, Screen, plain, read_screen
+from baton.terminal.screen import BUSY, ERROR, IDLE, UNKNOWN, Screen, plain, read_screen
 from baton.terminal.send import pauses
 
 CATCH_UP = 2.0  # seconds for which a transcript may lag behind the screen
 STABLE = 1.0  # seconds without change, for a screen on which no line ends the turn
+BETWEEN_STEPS = 0.3  # seconds for which a CLI may look idle between a message and its tool call
 
 
 class Verdict(NamedTuple):
@@ -65,7 +66,7 @@ def _judge_idle(screen: Screen, reply: str, source: str, ended_by: str) -> Verdi
 def judge_pane(terminal: Terminal, expect: str = "", wait: float = 0.0) -> Verdict:
     """Wait up to `wait` seconds for the turn to end. `expect` is a glob for a file that it should write."""
     began = time.time()
-    for _ in pauses(wait + CATCH_UP):
+    for _ in pauses(wait + CATCH_UP + 1):
         verdict, settled = _judge_now(terminal, expect, began)
         if settled and (verdict.state not in (BUSY, UNKNOWN) or time.time() - began >= wait):
             break
@@ -76,26 +77,27 @@ def _judge_now(terminal: Terminal, expect: str, began: float) -> tuple[Verdict, 
     """The verdict, and whether it is too late for better evidence to turn up."""
     screen = terminal.look()
     if screen.state not in (IDLE, ERROR):
-        evidence = "process" if screen.state == EXITED and terminal.pane.dead else terminal.evidence
-        return Verdict(evidence, state=screen.state, detail=screen.detail), True
+        return Verdict(terminal.evidence, state=screen.state, detail=screen.detail), True
     turn = terminal.last_turn(screen)
     if screen.state == ERROR or (turn and turn.ending == "error"):
         said = turn.error if turn else ""
         return Verdict("transcript" if said else "screen", state=ERROR, detail=said or screen.detail), True
-    cli = terminal.profile
-    keeps_record = bool(terminal.process and (screen.reply or screen.ending == "duration"))
+    cli, note = terminal.profile, terminal.note
     # The screen may be a turn ahead of the transcript, whose last reply is then an old one.
-    current = turn and turn.started >= terminal.note.at - 1 if not terminal.note.slash else turn
-    if turn and current and (turn.ending or (cli and not cli.ends_turns and turn.reply)):
-        verdict, settled = _judge_idle(screen, turn.reply, "transcript", "transcript"), True
+    if turn and note.entered and not note.slash and turn.started < note.at - 0.05:
+        turn = None
+    if turn and (turn.ending or turn.reply):
+        verdict = _judge_idle(screen, turn.reply, "transcript", "transcript")
+        patience = 0 if turn.ending else CATCH_UP if cli and cli.ends_turns else BETWEEN_STEPS
     else:
         timed = screen.ending == "duration"
-        reply = "" if screen.ending == "interrupted" else screen.reply
-        verdict = _judge_idle(screen, reply, "screen", "duration line" if timed else "stable screen")
-        settled = terminal.quiet >= (STABLE if keeps_record or not (timed or verdict.done) else 0)
+        verdict = _judge_idle(screen, screen.reply, "screen", "duration line" if timed else "stable screen")
+        recorded = terminal.process and (screen.reply or timed)
+        patience = STABLE if recorded or not (timed or verdict.done) else 0
     if expect and screen.ending != "interrupted":
-        verdict = _with_file(verdict, expect, (turn and turn.started) or terminal.note.at or began)
-    return verdict, settled
+        sent_at = note.at if terminal.shows_last_send(screen) else began
+        verdict = _with_file(verdict, expect, (turn and turn.started) or sent_at)
+    return verdict, terminal.quiet >= patience
 
 
 def _with_file(verdict: Verdict, expect: str, since: float) -> Verdict:

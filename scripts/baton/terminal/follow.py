@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import os
-import re
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from baton.core import markers
 from baton.core.results import read_result
-from baton.terminal.detect import CATCH_UP
+from baton.terminal.detect import BETWEEN_STEPS, CATCH_UP
 from baton.terminal.note import digest, gist
 from baton.terminal.pane import Terminal
 from baton.terminal.processes import is_alive
 from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOWN, Screen
 from baton.terminal.tmux import Pane, Tmux
-from baton.terminal.transcript import Transcript, Turn
+from baton.terminal.transcript import Transcript, Turn, changed_at
 
+SURVEY_AGE = 3.0  # seconds for which a listing of panes serves, once they are calm
 LONGEST_TRUST = 20.0  # seconds after which the screen is read although nothing seems to have changed
 
 
@@ -64,17 +63,10 @@ class Follower:
             return self._last
         self._signs, self._last = signs, self._look()
         # The screen follows the files by a moment, so looks come thick after a change and thin out.
-        self._due = now + min(
-            max(0.02, (now - self._stirred) * (0.2 if self._expecting() else 3)), LONGEST_TRUST
-        )
+        calm, turn = now - self._stirred, self._turn()
+        ending = calm < 5 and (self._idle_since or not turn or self._has_ended(turn))
+        self._due = now + min(max(0.02, calm / 5 if ending else calm * 3), LONGEST_TRUST)
         return self._last
-
-    def _expecting(self) -> bool:
-        """Whether the screen may be about to show the end: the files say so, or cannot say."""
-        turn = self._turn()
-        return time.monotonic() - self._stirred < 5 and bool(
-            self._idle_since or not turn or self._has_ended(turn)
-        )
 
     def _has_ended(self, turn: Turn) -> bool:
         cli = self.terminal.profile
@@ -84,12 +76,13 @@ class Follower:
         terminal, turn = self.terminal, self._turn()
         alive = is_alive(terminal.process.pid if terminal.process else terminal.pane.pid)
         if terminal.status:
-            changes: object = _changed(str(terminal.status_file))
+            changes: object = terminal.status_stamp()
+        elif turn:
+            changes = self._survey.outline(terminal.pane.id, SURVEY_AGE)[:3]
         else:
-            age = min(2.5, max(0.2, (time.monotonic() - self._stirred) / 4)) if not turn else 2.5
-            outline = self._survey.outline(terminal.pane.id, age)
-            changes = outline[:3] if turn else outline
-        return alive, changes, turn and (turn.ending, self._has_ended(turn)), _changed(self._result)
+            age = min(max(0.2, (time.monotonic() - self._stirred) / 4), SURVEY_AGE)
+            changes = self._survey.outline(terminal.pane.id, age)
+        return alive, changes, turn and (turn.ending, self._has_ended(turn)), changed_at(self._result)
 
     def _turn(self) -> Turn | None:
         """The message's turn or, if a person stopped it, the one in which they carried it on."""
@@ -99,7 +92,7 @@ class Follower:
             if (
                 turn.ending == "error"
                 or _is_answer(turn.reply)
-                or (turn.ending == "end" and self._is_mine(turn))
+                or (self._is_mine(turn) and self._has_ended(turn))
             ):
                 return turn
         return turns[-1] if turns else None
@@ -108,7 +101,7 @@ class Follower:
         return self._tag in turn.prompt[: len(self._tag) + 100]
 
     def _find_transcript(self) -> None:
-        for transcript in self.terminal.transcripts(self._sent_at - 2):
+        for transcript in self.terminal.transcripts(self._sent_at):
             for turn in filter(self._is_mine, transcript.turns()):
                 self.transcript, self.offset = transcript, turn.offset
 
@@ -119,63 +112,62 @@ class Follower:
         turn = self._turn()
         resting = screen.state in (IDLE, ERROR)
         self._idle_since = (self._idle_since or time.monotonic()) if resting else 0.0
-        if turn and self._is_over(turn, screen):
-            if turn.ending == "error":
-                return Progress(ERROR, detail=turn.error)
-            waits = self.terminal.status and self.terminal.status.background and not _is_answer(turn.reply)
-            return Progress(BUSY if waits and resting and not self._has_result() else IDLE, turn.reply)
-        if not resting:
-            return self._unfinished(screen)
-        return self._from_screen(screen, turn)
+        rested = time.monotonic() - self._idle_since if resting else 0.0
+        if self.terminal.reads_lines:
+            return self._from_lines(screen, rested)
+        if turn and self._is_over(turn, screen, rested):
+            return self._from_transcript(turn)
+        return (
+            self._from_screen(screen, turn, rested)
+            if resting
+            else Progress(screen.state, detail=screen.detail)
+        )
 
-    def _is_over(self, turn: Turn, screen: Screen) -> bool:
-        overtaken = self.transcript and self.transcript.turns()[-1] != turn
-        return self._has_ended(turn) and (screen.state in (IDLE, ERROR, EXITED) or bool(overtaken))
+    def _is_over(self, turn: Turn, screen: Screen, rested: float) -> bool:
+        if screen.state == EXITED:
+            return bool(turn.ending in ("end", "error") or _is_answer(turn.reply))
+        if self.transcript and self.transcript.turns()[-1] != turn:
+            return True  # a later turn has begun
+        if turn.ending or not turn.reply:
+            return turn.ending in ("end", "error") and screen.state in (IDLE, ERROR)
+        return rested > (BETWEEN_STEPS if self._has_ended(turn) and _is_answer(turn.reply) else CATCH_UP)
 
-    def _has_result(self) -> bool:
-        return bool(markers.ending(read_result(Path(self._result)).text))
+    def _from_transcript(self, turn: Turn) -> Progress:
+        if turn.ending == "error":
+            return Progress(ERROR, detail=turn.error)
+        status = self.terminal.status
+        will_go_on = status and status.background and self._idle_since and not self._has_answered(turn.reply)
+        return Progress(BUSY if will_go_on else IDLE, turn.reply)
 
-    def _unfinished(self, screen: Screen) -> Progress:
-        if screen.state == UNKNOWN and self._reads_lines() and self._has_result():
-            return Progress(IDLE, screen.reply)
-        return Progress(screen.state, detail=screen.detail)
+    def _has_answered(self, reply: str) -> bool:
+        return _is_answer(reply) or bool(markers.ending(read_result(Path(self._result)).text))
 
-    def _reads_lines(self) -> bool:
-        return bool(self.terminal.profile and self.terminal.profile.reads_lines)
+    def _is_latest(self) -> bool:
+        """False when the screen shows the answer to a later message."""
+        return self.terminal.note.key == digest(self._tag)
 
-    def _from_screen(self, screen: Screen, turn: Turn | None) -> Progress:
+    def _from_lines(self, screen: Screen, rested: float) -> Progress:
+        if screen.state not in (IDLE, UNKNOWN):
+            return Progress(screen.state, detail=screen.detail)
+        reply = screen.reply if self._is_latest() else ""
+        if self._has_answered(reply) or (reply and rested > CATCH_UP):
+            return Progress(IDLE, reply)
+        return Progress(BUSY if screen.state == IDLE and rested <= CATCH_UP else UNKNOWN)
+
+    def _from_screen(self, screen: Screen, turn: Turn | None, rested: float) -> Progress:
         """The pane rests, and no transcript says that the turn has ended."""
-        rested = time.monotonic() - self._idle_since
-        if self.terminal.note.key != digest(self._tag) and not turn:
-            return Progress(UNKNOWN)  # the screen shows the answer to a later message
-        if self._reads_lines():
-            if _is_answer(screen.reply) or self._has_result() or (screen.reply and rested > CATCH_UP):
-                return Progress(IDLE, screen.reply)
-            return Progress(BUSY if rested <= CATCH_UP else UNKNOWN)
-        stopped = screen.ending == "interrupted" or bool(turn and turn.ending == "interrupted")
-        if rested < CATCH_UP and (self.terminal.process or rested < 0.3):
+        if rested < (CATCH_UP if self.terminal.process else BETWEEN_STEPS):
             return Progress(BUSY)
-        if stopped or (screen.draft and not (turn or screen).reply):
-            name = self.terminal.pane.name
-            return Progress(
-                NEEDS_INPUT, detail=f"The turn was interrupted. Tell the agent in {name} how to go on."
-            )
+        # Claude Code records nothing of a turn stopped before its first word, and puts the prompt back.
+        if "interrupted" in (screen.ending, turn and turn.ending) or (screen.draft and not screen.reply):
+            question = f"The turn was interrupted. Tell the agent in {self.terminal.pane.name} how to go on."
+            return Progress(NEEDS_INPUT, detail=question)
+        if not turn and not (self._is_latest() and self.terminal.shows_last_send(screen)):
+            return Progress(IDLE if self._has_answered("") else UNKNOWN)
         if screen.state == ERROR:
             return Progress(ERROR, detail=screen.detail)
-        shown = not screen.prompt or re.match(r"\[Pasted|" + re.escape(self._tag[:20]), screen.prompt)
-        return (
-            Progress(IDLE, screen.reply)
-            if (turn or shown) and (screen.reply or screen.ending)
-            else Progress(UNKNOWN)
-        )
+        return Progress(IDLE, screen.reply) if screen.reply or screen.ending else Progress(UNKNOWN)
 
 
 def _is_answer(reply: str) -> bool:
     return bool(markers.ending(reply) or markers.handoff(reply))
-
-
-def _changed(path: str) -> int:
-    try:
-        return os.stat(path).st_mtime_ns
-    except OSError:
-        return 0

@@ -27,6 +27,7 @@ class Note(NamedTuple):
     row: int = 0  # where the cursor was, counted from the top of the history
     loaded: str = ""  # set when the text left a role ready for its next task
     conversation: str = ""  # a digest of how the conversation ended when Enter was pressed
+    breaks: int = 0  # the empty lines that ended the box then
     earlier: Sequence[str] = ()  # the keys of messages entered before it
 
     def write(self, pane: Pane) -> Command:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
 from pathlib import Path
@@ -11,7 +10,7 @@ from baton.terminal import processes
 from baton.terminal.lines import read_lines, read_tty
 from baton.terminal.note import Note, digest, gist, read_note
 from baton.terminal.processes import Process
-from baton.terminal.profile import Profile, Status, profile, profiles
+from baton.terminal.profile import NEVER, Profile, Status, profile, profiles
 from baton.terminal.screen import (
     BUSY,
     EXITED,
@@ -23,9 +22,10 @@ from baton.terminal.screen import (
     plain,
     read_screen,
 )
-from baton.terminal.tmux import NoPane, Pane, Tmux
-from baton.terminal.transcript import Transcript, Turn, newest
+from baton.terminal.tmux import Command, NoPane, Pane, Tmux
+from baton.terminal.transcript import Transcript, Turn, changed_at, newest
 
+DAY = 86400
 DRAWING = 2.0  # seconds that a CLI which says that it is asking gets to draw its question
 
 
@@ -44,7 +44,8 @@ class Terminal:
         self.text = ""  # of the last look
         self._foreground: list[Process] = []
         self._changed = min(time.time(), pane.activity + 1)
-        self._asking_since = 0.0
+        self._looked = False
+        self._asking_since = self._box_since = 0.0
         self._transcripts: dict[Path, Transcript] = {}
 
     @classmethod
@@ -61,19 +62,42 @@ class Terminal:
         """Seconds since the screen was last seen to change."""
         return time.time() - self._changed
 
+    @property
+    def reads_lines(self) -> bool:
+        return bool(self.profile and self.profile.reads_lines)
+
+    def keys(self, *names: str) -> Command:
+        return ["send-keys", "-t", self.pane.id, *names]
+
+    def type(self, *commands: Command) -> None:
+        """Copy mode would swallow keys, and strip a paste of its brackets."""
+        self.tmux.run(["copy-mode", "-q", "-t", self.pane.id], *commands)
+
+    def status_stamp(self) -> int:
+        """Changes with the CLI's own status, at the cost of one stat."""
+        return changed_at(self.status_file) if self.status_file else 0
+
     def look(self) -> Screen:
         before = self.pane
         self.evidence = "process"
         try:
             pane, capture = self.tmux.capture(before.id, "-e")
         except NoPane:
-            return Screen(EXITED, f"the pane {before.name} is gone")
+            pane, capture = before._replace(pid=0), ""
         if pane.pid != before.pid:
-            return Screen(EXITED, f"the pane {before.name} has been restarted")
+            self.pane = before._replace(dead=True, claim="")
+            return Screen(EXITED, f"the pane {before.name} has been closed or restarted")
         lines = plain(capture)
         text = "\n".join(lines)
-        if self.text and text != self.text:
+        # A CLI's animations are no news, but a plain program's row of dots is.
+        news = (
+            text != self.text
+            if self.reads_lines
+            else gist(text + pane.title) != gist(self.text + before.title)
+        )
+        if news and self._looked:
             self._changed = time.time()
+        self._looked = True
         self.pane, self.text = pane, text
         if pane.dead:
             return Screen(EXITED, f"the pane {pane.name} is dead. It last showed:\n{last_words(lines)}")
@@ -85,9 +109,23 @@ class Terminal:
             known = ", ".join(profiles())
             return Screen(UNKNOWN, f"the pane {pane.name} runs {pane.command}. Name its CLI: one of {known}")
         self.evidence = "screen"
-        if self.profile.reads_lines:
+        if self.reads_lines:
             return self._read_lines(lines)
         return self._weigh(read_screen(capture, self.profile), self.profile)
+
+    def is_starting(self, screen: Screen) -> bool:
+        """Nothing tells when such a CLI has finished starting, except that its screen comes to rest."""
+        if (
+            not self.profile
+            or not self.profile.starts_slowly
+            or self.note.key
+            or screen.prompt
+            or screen.reply
+        ):
+            return False
+        self._box_since = self._box_since or (time.time() if screen.draft is not None else 0.0)
+        rest = 0.7 if self.profile.trusts(Path(self.pane.cwd)) else 4.0
+        return bool(self._box_since) and self.quiet < rest and time.time() - self._box_since < 3 * rest
 
     def _recognise(self) -> None:
         self._foreground = processes.foreground(self.pane)
@@ -150,7 +188,8 @@ class Terminal:
 
     def last_turn(self, screen: Screen) -> Turn | None:
         """The turn on the screen, from the transcript. Another pane's would not agree with this screen."""
-        turns = [turns[-1] for transcript in self.transcripts() if (turns := transcript.turns())]
+        since = self.note.at if self.note.entered else time.time() - DAY
+        turns = [turns[-1] for transcript in self.transcripts(since) if (turns := transcript.turns())]
         if self.status:
             return turns[0] if turns else None
         shown = gist(screen.reply)[-200:]
@@ -160,13 +199,25 @@ class Terminal:
             for turn in turns
             if shown and gist(turn.reply)[-200:] == shown and prompt in gist(turn.prompt)
         ]
+        if (
+            not fitting and shown and prompt and self.shows_last_send(screen)
+        ):  # Markdown has hidden some words
+            note = self.note
+            fitting = [
+                turn for turn in turns if turn.started >= note.at and gist(turn.prompt).endswith(note.tail)
+            ]
         return fitting[0] if len({turn.reply for turn in fitting}) == 1 else None
+
+    def shows_last_send(self, screen: Screen) -> bool:
+        """False when a person has been seen to send something after Baton did."""
+        folded = self.profile and re.match(self.profile.folded_paste, screen.prompt)
+        return self.note.entered and bool(folded or self.note.head.startswith(gist(screen.prompt)[:20]))
 
     def fingerprint(self) -> str:
         """Changes when the agent gets on with its work, and not when a spinner turns or a timer ticks."""
         self.look()
-        spinner = self.profile.spinner if self.profile else "$"
+        spinner = self.profile.spinner if self.profile else NEVER
         lines = [line for line in self.text.split("\n") if not re.match(spinner, line)]
         words = gist(re.sub(r"\b\d+[hms]\b", "", "\n".join(lines)))
         own = self.status and self.status.transcript
-        return digest(f"{words} {os.path.getsize(own) if own and own.exists() else self.pane.history}")
+        return digest(f"{words} {changed_at(own) if own else self.pane.history}")

@@ -53,6 +53,7 @@ class Profile:
     error = interrupted = rejected = NEVER  # `rejected` is for a slash command
     chrome = NEVER  # belongs to no message
     spinner = NEVER
+    queued = NEVER  # searched for: a message waits for its turn
     busy_footer = idle_footer = NEVER  # searched for below the box
     dialog = farewell = NEVER  # searched for near the end of a screen
     busy_title = waiting_title = NEVER
@@ -61,6 +62,7 @@ class Profile:
     slash_guard = " "  # put before a text that starts like a slash command, it keeps that from being run
     quit_words: Sequence[str] = ()
     enter_delay = 0.0  # how long after a paste it takes Enter for a line break
+    starts_slowly = False  # it shows its box before it is ready, and before its trust dialog
     ends_turns = True  # whether its transcript records the end of a turn
 
     def status_file(self, process: Process) -> Path | None:

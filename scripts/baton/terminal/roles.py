@@ -34,17 +34,24 @@ def steps(
     found = {stage: message(text, text[0] == "/", f"{key} {stage}") for stage, text in texts.items() if text}
     if ahead and found:
         last = list(found)[-1]
-        found[last] = found[last]._replace(loaded=_name(clear, activate))
+        found[last] = found[last]._replace(loaded=_name(terminal, clear, activate))
     return found
 
 
-def _name(clear: bool, activate: str) -> str:
-    return digest(f"{clear} {activate.strip()}")
+def _name(terminal: Terminal, clear: bool, activate: str) -> str:
+    """A CLI that was started again in the same pane has no role."""
+    return digest(f"{terminal.process and terminal.process.pid} {clear} {activate.strip()}")
 
 
 def is_loaded(terminal: Terminal, clear: bool, activate: str) -> bool:
-    """Whether these very steps were the last thing sent to the pane."""
-    return terminal.note.entered and terminal.note.loaded == _name(clear, activate)
+    """Whether these very steps were the last thing to happen in the pane, and did not fail."""
+    screen = terminal.look()
+    if terminal.note.loaded != _name(terminal, clear, activate) or not terminal.shows_last_send(screen):
+        return False
+    cleared_since = activate and not (
+        terminal.reads_lines or screen.prompt or screen.reply or screen.state == BUSY
+    )
+    return not cleared_since and screen.ending not in ("error", "interrupted", "rejected")
 
 
 def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
@@ -53,7 +60,7 @@ def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
     waited = time.time() - terminal.note.at
     if blocked := obstacle(terminal, screen):
         return blocked
-    if terminal.profile and terminal.profile.reads_lines:
+    if terminal.reads_lines:
         over = screen.state == IDLE or min(terminal.quiet, waited) > 1
     elif stage == CLEAR:
         over = screen.prompt in ("", sent.text) and not screen.reply and not screen.ending
@@ -64,6 +71,12 @@ def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
     else:
         over = bool(screen.reply or screen.ending) or waited > 3  # a command may be answered by no model
     return Delivery(SENT, "") if over else Delivery(BUSY, f"{name} is busy with {sent.text[:40]!r}")
+
+
+def advance(terminal: Terminal, stage: str, sending: Message, linger: float) -> Delivery:
+    """Take one step as far as it goes without waiting. It is `sent` once it has had its effect."""
+    result = deliver(terminal, sending, 0, linger)
+    return finish(terminal, stage, sending) if result.sent else result
 
 
 def prepare(terminal: Terminal, messages: dict[str, Message], wait: float) -> Delivery:

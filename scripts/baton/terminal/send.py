@@ -13,15 +13,17 @@ from baton import locks
 from baton.core.text import one_line, printable
 from baton.errors import BatonError
 from baton.files import MIB
+from baton.terminal.box import as_typed, holds, refusal
 from baton.terminal.lines import read_tty
 from baton.terminal.note import Note, digest, gist
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import Profile
 from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOWN, Screen
-from baton.terminal.tmux import Command
 
 SENT, DRAFT, REJECTED, STUCK, PENDING = "sent", "draft", "rejected", "stuck", "pending"
 PATIENCE = 30.0  # seconds that a CLI gets to show a paste, and again to take it
+_UNSEEN = "the text was pasted into {}, and has not been seen there"
+_UNTAKEN = "the text was pasted into {}, and has not been seen to be taken"
 
 
 class Message(NamedTuple):
@@ -101,6 +103,8 @@ def obstacle(terminal: Terminal, screen: Screen) -> Delivery | None:
         return Delivery(DRAFT, f"{pane.name} holds an unsent draft: {one_line(screen.draft, 80)}")
     if not terminal.profile:
         return Delivery(UNKNOWN, screen.detail)
+    if terminal.is_starting(screen):
+        return Delivery(BUSY, f"{pane.name} is still starting")
     if screen.state not in (IDLE, ERROR) and not terminal.profile.reads_lines:
         return Delivery(UNKNOWN, f"{pane.name} is not at its prompt. It shows:\n{screen.detail}")
     return None
@@ -143,32 +147,10 @@ def _step(terminal: Terminal, sending: Message) -> Delivery:
     return _paste(terminal, cli, sending)
 
 
-def _as_typed(sending: Message, cli: Profile) -> str:
-    """Spaces at the ends keep a CLI from taking text for a shell command, a completion or a line break."""
-    text = sending.text
-    if cli.reads_lines:
-        return text
-    if not sending.slash and re.match(r"\s*/[^\s/]*(?:\s|$)", text):
-        text = cli.slash_guard + text
-    elif not sending.slash and text.lstrip()[0] in "!/#&?":
-        text = " " + text
-    return text + " " if re.search(r"(?:\\|[@$]\S*)\Z", text[-500:]) else text
-
-
-def _refusal(terminal: Terminal, cli: Profile, sending: Message) -> str:
-    if sending.text.strip().lower() in cli.quit_words:
-        return f"{sending.text.strip()!r} would make {cli.name} quit. Put it in a sentence"
-    if sending.slash and not cli.runs_command(sending.text):
-        return f"{cli.name} does not run a slash command that is this long. Send the long part as text"
-    limit = read_tty(terminal.pane.tty).line_limit if cli.reads_lines else 0
-    if limit and max(map(len, sending.text.encode("utf-8", "replace").split(b"\n"))) > limit:
-        return f"the terminal would cut a line that is over {limit:,} bytes long. Break the line"
-    return ""
-
-
 def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
-    if refusal := _refusal(terminal, cli, sending):
-        return Delivery(REJECTED, refusal)
+    line_limit = read_tty(terminal.pane.tty).line_limit if cli.reads_lines else 0
+    if reason := refusal(sending.text, sending.slash, cli, line_limit):
+        return Delivery(REJECTED, reason)
     pane, words = terminal.pane, gist(sending.text)
     note = Note(
         key=digest(sending.key),
@@ -183,49 +165,45 @@ def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
     )
     # Loaded in a call of its own, since a sender killed while writing would leave half a text.
     buffer = f"baton-{pane.id[1:]}"
-    terminal.tmux.run(["load-buffer", "-b", buffer, "-"], stdin=_as_typed(sending, cli))
+    terminal.tmux.run(["load-buffer", "-b", buffer, "-"], stdin=as_typed(sending.text, sending.slash, cli))
     paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", pane.id]
     # A program that reads lines acts on each as it comes, so there is no point in stopping before the last.
-    enter = [_keys(terminal, "Enter")] if cli.reads_lines else []
-    _type(terminal, paste, *enter, note.write(pane))
-    return Delivery(PENDING, f"the text was pasted into {pane.name}, and has not been seen there yet")
-
-
-def _holds(screen: Screen, cli: Profile, sending: Message) -> bool:
-    """Whether the box holds the message and nothing else. A tall one shows only its end."""
-    if not screen.draft:
-        return False
-    shown, words = gist(screen.draft), gist(sending.text[-20_000:])
-    return bool(re.fullmatch(cli.folded_paste, screen.draft.strip())) or (
-        words.endswith(shown) and len(shown) >= min(len(words), 8)
-    )
+    enter = [terminal.keys("Enter")] if cli.reads_lines else []
+    terminal.type(paste, *enter, note.write(pane))
+    return Delivery(PENDING, _UNSEEN.format(pane.name))
 
 
 def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
     note, name = terminal.note, terminal.pane.name
-    if screen.state in (EXITED, NEEDS_INPUT, BUSY) and (blocked := obstacle(terminal, screen)):
-        taken = not screen.draft and _was_submitted(terminal, note)
-        if not taken:
-            return blocked._replace(state=PENDING) if screen.state == BUSY else blocked
-    if _holds(screen, cli, sending):
-        if cli.enter_delay:
-            time.sleep(cli.enter_delay)
-            if terminal.look().state not in (IDLE, ERROR):
-                return Delivery(PENDING, f"{name} changed while the text was in its box")
-        _type(
-            terminal,
-            _keys(terminal, "Enter"),
-            note._replace(entered=True, at=time.time()).write(terminal.pane),
-        )
-        return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
     if not screen.draft and _was_submitted(terminal, note):  # a person found it in the box, and sent it
         terminal.tmux.run(note._replace(entered=True).write(terminal.pane))
         return Delivery(SENT, f"somebody else pressed Enter in {name}")
+    if screen.state in (EXITED, NEEDS_INPUT, BUSY) and (blocked := obstacle(terminal, screen)):
+        return blocked._replace(state=PENDING) if screen.state == BUSY else blocked
+    if holds(screen, sending.text, cli):
+        return _press_enter(terminal, cli, screen)
     if time.time() - note.at < PATIENCE:
-        return Delivery(PENDING, f"the text was pasted into {name}, and has not been seen there yet")
+        return Delivery(PENDING, _UNSEEN.format(name))
     if screen.draft:
         return Delivery(DRAFT, f"{name} holds a draft that is not just this text, so Enter was not pressed")
     return Delivery(STUCK, f"the text was pasted into {name} and is not there, so Enter was not pressed")
+
+
+def _press_enter(terminal: Terminal, cli: Profile, screen: Screen) -> Delivery:
+    if cli.enter_delay:
+        time.sleep(cli.enter_delay)
+        screen = terminal.look()
+    if screen.draft and screen.state not in (BUSY, EXITED):
+        note = terminal.note._replace(entered=True, at=time.time(), breaks=_breaks(screen))
+        note = note._replace(conversation=_conversation(screen))
+        terminal.type(terminal.keys("Enter"), note.write(terminal.pane))
+    return Delivery(PENDING, _UNTAKEN.format(terminal.pane.name))
+
+
+def _breaks(screen: Screen) -> int:
+    """The empty lines at the end of the box."""
+    draft = screen.draft or ""
+    return len(draft) - len(draft.rstrip("\n"))
 
 
 def _conversation(screen: Screen) -> str:
@@ -245,66 +223,42 @@ def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Message
     note = terminal.note
     if cli.reads_lines:
         return not read_tty(terminal.pane.tty).unread
-    if _holds(screen, cli, sending) or (screen.state == UNKNOWN and screen.draft is None):
+    if holds(screen, sending.text, cli):
         return False
-    if sending.slash or screen.state in (BUSY, NEEDS_INPUT) or _conversation(screen) != note.conversation:
+    if re.search(cli.queued, terminal.text, re.M):
+        return False
+    if screen.state in (BUSY, NEEDS_INPUT) or (
+        sending.slash and (screen.state != UNKNOWN or screen.draft == "")
+    ):
+        return True
+    if (screen.reply or screen.ending) and _conversation(screen) != note.conversation:
         return True
     # A quick turn may leave the screen just as the one before did.
-    return _was_submitted(terminal, note) or (not terminal.process and time.time() - note.at > 5)
+    unrecorded = not terminal.process and screen.state == IDLE
+    return _was_submitted(terminal, note) or (unrecorded and time.time() - note.at > 5)
 
 
 def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
-    name, waited = terminal.pane.name, time.time() - terminal.note.at
+    name, note, held = terminal.pane.name, terminal.note, holds(screen, sending.text, cli)
     if sending.slash and screen.ending == "rejected" and sending.text.split()[0] in screen.detail:
-        if _holds(screen, cli, sending):
+        if held:
             erase(terminal)
         return Delivery(REJECTED, f"{cli.name} refused the command: {screen.detail}")
     if _is_taken(terminal, cli, screen, sending):
         return Delivery(SENT, f"{cli.name} in {name} took the message")
-    if waited < PATIENCE:
-        return Delivery(PENDING, f"Enter was pressed in {name}, and the text has not been seen to go yet")
-    return Delivery(STUCK, f"Enter was pressed in {name}, but the text has not been taken. Look at the pane")
-
-
-def _keys(terminal: Terminal, *names: str) -> Command:
-    return ["send-keys", "-t", terminal.pane.id, *names]
-
-
-def _type(terminal: Terminal, *commands: Command) -> None:
-    """Copy mode would swallow keys, and strip a paste of its brackets."""
-    terminal.tmux.run(["copy-mode", "-q", "-t", terminal.pane.id], *commands)
+    if screen.state == EXITED:
+        return Delivery(EXITED, f"Enter was pressed, but {screen.detail}")
+    if held and cli.enter_delay and _breaks(screen) > note.breaks:  # it took Enter for a line break
+        return _press_enter(terminal, cli, screen)
+    return Delivery(PENDING if time.time() - note.at < PATIENCE else STUCK, _UNTAKEN.format(name))
 
 
 def erase(terminal: Terminal) -> None:
     """Empty the box of text that is not a person's. Ctrl-C would do it, but makes an empty Codex quit."""
     for _ in pauses(10):
-        if not terminal.look().draft:
+        draft = terminal.look().draft
+        if not draft:
             return
-        _type(terminal, _keys(terminal, *["C-k", "C-u", "BSpace", "DC"] * 10))
-
-
-def withdraw(terminal: Terminal, sending: Message) -> None:
-    """Take a message that was pasted, and never entered, out of the box."""
-    screen, note = terminal.look(), terminal.note
-    pasted = note.key == digest(sending.key) and not note.entered
-    if pasted and terminal.profile and _holds(screen, terminal.profile, sending):
-        erase(terminal)
-
-
-def interrupt(terminal: Terminal) -> bool:
-    """Stop the running turn, and say whether none runs now. A dialog or a draft is left alone."""
-    screen, pane = terminal.look(), terminal.pane
-    reads_lines = terminal.profile and terminal.profile.reads_lines
-    working = screen.state == BUSY or (reads_lines and screen.state == UNKNOWN)
-    if not working or (screen.draft and not reads_lines) or pane.synchronized:
-        return screen.state in (IDLE, ERROR, EXITED)
-    _type(
-        terminal,
-        _keys(terminal, "C-c" if reads_lines else "Escape"),
-        terminal.note._replace(at=0).write(pane),
-    )
-    stopped = any(terminal.look().state != BUSY for _ in pauses(10))
-    # A turn stopped before its first word puts its prompt back in the box, a moment later.
-    if stopped and not reads_lines and any(terminal.look().draft for _ in pauses(0.3)):
-        erase(terminal)
-    return stopped
+        # Claude Code takes a longer burst of keys for a paste.
+        terminal.type(terminal.keys(*["C-k", "C-u", "BSpace"] * 10))
+        any(terminal.look().draft != draft for _ in pauses(1))

@@ -61,8 +61,9 @@ class Transcript:
         turn = self._turns.pop() if self._turns else Turn()
         if event.kind == "work":
             turn = turn._replace(reply="", ending="", error="")
-        elif event.kind == "reply":  # one message may come as several records
-            reply = event.text if turn.ending else f"{turn.reply}\n{event.text}".lstrip("\n")
+        elif event.kind == "reply":  # one message may come as several records, or as the same one again
+            again = turn.ending or event.text == turn.reply
+            reply = event.text if again else f"{turn.reply}\n{event.text}".lstrip("\n")
             turn = turn._replace(reply=reply, ending="", error="")
         elif event.kind == "end":
             turn = turn._replace(reply=event.text or turn.reply, ending=turn.ending or "end")
@@ -71,9 +72,14 @@ class Transcript:
         self._turns.append(turn)
 
 
-def newest(paths: Iterable[Path], since: float = 0.0, count: int = 12) -> list[Path]:
-    dated = []
-    for path in paths:
-        with suppress(OSError):
-            dated.append((path.stat().st_mtime, path))
-    return [path for changed, path in sorted(dated, reverse=True)[:count] if changed >= since]
+def changed_at(path: str | Path) -> int:
+    """In nanoseconds; 0 for a file that is not there."""
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def newest(paths: Iterable[Path], since: float = 0.0, count: int = 40) -> list[Path]:
+    dated = sorted(((changed_at(path) / 1e9, path) for path in paths), reverse=True)
+    return [path for changed, path in dated[:count] if changed >= since - 1]

@@ -42,6 +42,8 @@ class Codex(Profile):
     busy_title = "[⠀-⣿]"
     waiting_title = r"\[ . \] Action Required"
 
+    starts_slowly = True
+
     def transcripts(self, process: Process, cwd: str) -> list[Path]:
         # With --no-daemon the process holds its own file open.
         with suppress(OSError):
@@ -68,9 +70,11 @@ class Codex(Profile):
                 settings_folder(dict(os.environ), "CODEX_HOME", ".codex") / "config.toml"
             ).read_bytes()
         except OSError:
-            return False
+            settings = b""
         folder = folder.resolve()
-        repository = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
+        repository = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+        if not repository and not (folder / ".codex").exists():
+            return True  # it asks only about a project
         return not {str(folder), str(repository)}.isdisjoint(_PROJECT.findall(os.fsdecode(settings)))
 
 

@@ -30,7 +30,8 @@ class Gemini(Profile):
     interrupted = "ℹ Request cancelled"
     chrome = r" {20}|─{3}| Press Ctrl\+O|▄{3}"
     mode_line = "─{3}"
-    spinner = r" [⠀-⣿] |\S.*\(esc to c|.*Retrying in \d+s \(Attempt"
+    queued = r"^  Queued \(press"
+    spinner = r" [⠀-⣿] |  Queued \(press|\S.*\(esc to c|.*Retrying in \d+s \(Attempt"
     dialog = r"│ +● +\d+\.|(?i:esc to (?:close|cancel)\)? +│)"
     farewell = "Agent powering down"
     busy_title = "✦"
@@ -38,6 +39,7 @@ class Gemini(Profile):
 
     slash_guard = "\N{WORD JOINER}"  # it trims any white space before it looks for the slash
     enter_delay = 0.1
+    starts_slowly = True
     ends_turns = False
 
     def transcripts(self, process: Process, cwd: str) -> list[Path]:

@@ -1,0 +1,106 @@
+"""Targets, launching and closing, in real tmux."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from baton.errors import BatonError
+from baton.terminal import launch, processes
+from baton.terminal.pane import Terminal
+from baton.terminal.profile import profile
+from baton.terminal.send import send_if_idle
+from baton.terminal.tmux import Tmux
+from rigs.terminals import CLIS
+from rigs.tools import SCRIPTS, until
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def tmux(inside):
+    return Tmux(inside.tmux.socket)
+
+
+def test_targets_match_exactly_whatever_the_base_index(rig, tmux):
+    (rig.folder / "home/.tmux.conf").write_text("set -g base-index 1\nset -g pane-base-index 1\n")
+    dev, other = (rig.tmux.open("cat", session="shop-2", window=name) for name in ("dev", "v1.2 开发"))
+    for target in ("shop-2:dev", "shop-2:1", "shop-2:1.1", "shop-2:dev.1", dev):
+        assert tmux.find(target).id == dev
+    assert tmux.find("shop-2:v1.2 开发").id == other
+    for target in ("shop:dev", "shop-2:de", "shop-2:0", "shop-2:d*", "shop-2", "dev", ""):
+        with pytest.raises(BatonError, match=r"shop-2:1\.1 \(dev, \w+\), shop-2:2\.1"):
+            tmux.find(target)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_cli_is_launched_with_its_model_and_is_then_ready(rig, cli):
+    words = " ".join([*profile(cli).model_args("some-model"), *profile(cli).permission_args("edits")])
+    settings = [rig.folder / "home" / name for name in (".claude/settings.json", ".gemini/settings.json")]
+    before = [path.read_bytes() for path in settings]
+    assert rig.send("new:dev", "--launch", rig.project, "--cli", cli, f"--args={words}")["state"] == "ready"
+    assert rig.send("new:dev", "Hello")["sent"]
+    until(lambda: rig.model.prompts == ["Hello"])
+    assert cli == "gemini" or rig.model.heard[0].body["model"] == "some-model"  # Gemini's is in the URL
+    assert [path.read_bytes() for path in settings] == before
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_trust_dialog_is_foreseen_and_left_to_a_person(rig, tmux, cli):
+    folders = [rig.project, rig.folder / "other", rig.project / "below", rig.project / "repository"]
+    folders.append(rig.folder / "repository")
+    for number, folder in enumerate(folders):
+        folder.mkdir(exist_ok=True)
+        if folder.name == "repository":
+            subprocess.run(["git", "init", "-q", folder], check=True)
+        terminal, blocked = launch.launch(tmux, launch.cli_window(cli, "new", f"w{number}", folder))
+        assert (blocked and blocked.state) == (None if profile(cli).trusts(folder) else "needs_input"), folder
+        assert send_if_idle(terminal, "Hello").sent == (not blocked)
+    assert not profile(cli).trusts(folders[-1])
+
+
+def test_only_what_baton_started_is_closed(rig, tmux):
+    rig.tmux.open("cat", session="mine", window="notes")
+    for session, name in (("mine", "dev"), ("team", "dev"), ("team", "1")):
+        launch.start(tmux, launch.Window(session, name, str(rig.project), ["cat"]))
+    with pytest.raises(BatonError, match="did not create"):
+        launch.start(tmux, launch.Window("mine", "notes", str(rig.project), ["cat"]), restart=True)
+    assert [launch.close(tmux, *place) for place in (("mine", "notes"), ("tea",), ("team", "1"))] == [0, 0, 1]
+    assert rig.tmux.windows() == ["mine:notes", "mine:dev", "team:dev"]
+    assert [launch.close(tmux, session) for session in ("mine", "team")] == [1, 1]
+    assert rig.tmux.windows() == ["mine:notes"]
+
+
+def test_a_plain_command_gets_its_words_untouched_and_knows_its_pane(rig, tmux):
+    code = "import sys; from baton.terminal.tmux import own_pane; print(*own_pane(), sys.argv[1:]); input()"
+    words = ["$HOME", ";", "a b;", "#{pane_id}"]
+    pane = launch.start(
+        tmux, launch.Window("team", "driver", str(SCRIPTS), [sys.executable, "-Bc", code, *words])
+    )
+    rig.tmux.shows(pane.id, f"{rig.tmux.socket} {pane.id} {words}")
+
+
+def test_ps_finds_the_same_foreground_as_proc(rig, tmux):
+    pane = rig.tmux.open("bash", "--norc")
+    rig.tmux("send-keys", "-t", pane, "cat", "Enter")
+    until(lambda: tmux.find(pane).command == "cat")
+    found = processes.from_ps(tmux.find(pane).tty)
+    assert [process[:2] for process in processes.foreground(tmux.find(pane))] == [(found[0].pid, ["cat"])]
+    assert [os.path.basename(process.program) for process in found] == ["cat"]
+
+
+def test_a_fingerprint_ignores_the_spinner_and_follows_the_work(rig, tmux):
+    rig.model.answer = lambda heard: rig.held("Finished.")
+    terminal = Terminal(tmux, tmux.find(rig.open("codex")))
+    until(lambda: send_if_idle(terminal, "Think", key="once").sent)
+    rig.tmux.shows(terminal.pane.id, "Demo task")
+    before, screen = terminal.fingerprint(), terminal.text
+    until(lambda: terminal.look() and terminal.text != screen)
+    assert terminal.fingerprint() == before
+    assert send_if_idle(terminal, "Hurry").state == "busy"
+    rig.gate.set()
+    until(lambda: terminal.look().state == "idle")
+    assert terminal.fingerprint() != before
+    assert send_if_idle(terminal, "Think", key="once").sent
+    assert rig.model.prompts == ["Think"]
