@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -116,6 +117,17 @@ def test_up_returns_at_once_restarts_a_lost_driver_and_down_ends_only_batons_own
     assert "Checkpoint" in facts(status)["shop.a"]["commits"][0] and status["tasks"][1]["attempt"] == 1
 
 
+def test_a_reminder_reaches_a_member_of_a_team(night, rig):
+    night.up(night.project("a: A {ask}"))
+    night.drive(night.engine.is_stuck)
+    pm = next(window for window in rig.tmux.windows() if window.endswith("pm-shop"))
+    rig.model.answer = lambda heard: "Noted."
+    rig.orchestrate("remind", 0, "Look at the cart", "--target", pm, "--socket", rig.tmux.socket)
+
+    rig.tmux.shows(pm, "Noted.")
+    assert rig.model.prompts[-1] == "Look at the cart"
+
+
 class Scripted:
     """A PM and an engineer that use a CLI's own tools, with the commands that their briefs give."""
 
@@ -163,6 +175,16 @@ def test_real_claude_code_runs_a_project_with_no_prompt(night, rig):
     models = {(":shop.page:" in heard.text, heard.body["model"]) for heard in rig.model.heard}
     assert models == {(False, "claude-pm"), (True, "claude-eng")}
     until(lambda: not rig.tmux.windows(), what="every window to close")
+
+
+@pytest.mark.parametrize("cli", ["codex", "gemini"])
+def test_the_other_clis_run_a_project_with_no_prompt(night, rig, cli):
+    start_cli(night, rig, Scripted(), "--cli", cli)
+    status = outcome(night)
+
+    assert (status["state"], status["questions"]) == ("done", []), [h.tool_result for h in rig.model.heard]
+    assert night.git("shop", "show", f"{facts(status)['shop.page']['branch']}:page.txt") == "hello"
+    assert "Pages are text" in Path(status["run"], "LEARNINGS.md").read_text(encoding="utf-8")
 
 
 def test_a_permission_prompt_is_reported_and_never_answered(night, rig):

@@ -62,6 +62,11 @@ def test_each_missing_section_is_named():
         parse_spec("PROJECT: shop\nGOAL: Sell\n## Constraints\n<!-- later -->\n-\n## Deliverables\nA cart")
 
 
+def test_lines_left_empty_in_the_starter_file_hold_nothing():
+    spec = parse_spec(plain(more="REPO: \nTEST: <!-- npm test -->"))
+    assert (spec.repo, spec.test) == ("", "")
+
+
 def test_a_title_gives_way_to_a_project_line_and_two_projects_are_refused():
     assert parse_spec(f"# Project: A better shop\n{plain()}").name == "shop"
     with pytest.raises(BatonError, match="two projects"):
@@ -76,6 +81,10 @@ def test_a_title_gives_way_to_a_project_line_and_two_projects_are_refused():
         ("## Tests\n```sh\n# all\n$ npm ci\nlint; npm test\n```", "ok", "npm ci && (lint; npm test)"),
         ("## 测试命令\n- `make a`\n- `make b`", "ok", "make a && make b"),
         ("Test command: none", "ok", ""),
+        ("测试命令：无", "ok", ""),
+        ("TEST: 运行 npm test 全部通过", "ok", "npm test"),
+        ("test: tox", "ok", "tox"),
+        ("", "ok\nTest: make sure that it sells", ""),
         ("", "- `cd api && go test ./...` and `GET /orders` work", "cd api && go test ./..."),
         ("", "- pytest -q tests/api passes, and so does cargo test.", "pytest -q tests/api && cargo test"),
         ("", "- 执行pytest全部通过", "pytest"),

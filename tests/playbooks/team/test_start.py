@@ -1,12 +1,14 @@
 """team init, and the checks and the bookkeeping of team up."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from playbooks.team.night import refused
-from rigs.tools import until
+from playbooks.team.night import facts, refused
+from rigs.tools import SCRIPTS, until
 
 
 def failures(result):
@@ -28,12 +30,15 @@ def test_init_writes_a_spec_that_must_be_filled_in(night, lang):
 
 
 def test_git_trouble_is_named_with_its_fix_and_nothing_starts(night):
-    spec = night.project("a: A {write}")
+    spec = night.project("a: A {write}", test="run the tests")
     night.git("shop", "branch", "feature")
     (night.home / ".gitconfig").unlink()
     found = failures(night.json("up", spec, "--push", *night.agents))
 
-    assert list(found) == ["git identity", "branch", "push"] and "config user.email" in found["git identity"]
+    assert (
+        list(found) == ["git identity", "branch", "push", "tests"]
+        and "config user.email" in found["git identity"]
+    )
     assert not (night.folder / "outputs").exists()
 
 
@@ -74,6 +79,25 @@ def test_up_twice_at_once_from_two_folders_is_one_team(night):
     first, second = (up.result() for up in ups)
     assert (first["run"], first["state"]) == (second["run"], "done")
     assert {task["attempt"] for task in first["tasks"]} == {1}
+
+
+def test_a_driver_killed_again_and_again_does_each_task_once(night):
+    spec = night.project("a: A {write}", "b: B {write}", "c after a,b: C {write}", hire=2)
+    argv = [sys.executable, SCRIPTS / "orchestrate.py", "team", "up", spec, *night.agents]
+    for sign in (
+        "attempts/pm-shop.plan-1",
+        ".worktrees/shop.a",
+        "attempts/shop.a.tests-1",
+        ".worktrees/shop.c",
+    ):
+        with subprocess.Popen(argv, env=night.env, cwd=night.folder, stdout=subprocess.DEVNULL) as driver:
+            until(lambda sign=sign: list(night.folder.glob(f"outputs/*/{sign}")), what=sign)
+            driver.kill()
+    status = night.json("up", spec, *night.agents)
+
+    assert status["state"] == "done" and len(list(night.folder.glob("outputs/*"))) == 1
+    assert {task["attempt"] for task in status["tasks"]} == {1}
+    assert [len(task["commits"]) for task in facts(status).values()] == [1, 1, 1]
 
 
 @pytest.mark.real

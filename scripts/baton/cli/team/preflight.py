@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
+import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -49,14 +51,19 @@ def check_project(project: Project, push: bool) -> Iterator[Check]:
             WARN,
             f"the team will not see the uncommitted changes in {repo}. Commit those it needs.",
         )
-    if project.test:
-        yield Check("tests", OK, f"each task of {project.name} must pass: {project.test}")
-    else:
-        yield Check(
-            "tests",
-            WARN,
-            f"{project.name} will go untested. Add a line such as `TEST: npm test` to its spec.",
-        )
+    yield _check_tests(project)
+
+
+def _check_tests(project: Project) -> Check:
+    if not project.test:
+        return Check("tests", WARN, f"{project.name} will go untested. Add a line such as `TEST: npm test`.")
+    program = project.test.split()[0]
+    if os.name == "posix" and re.fullmatch(r"[\w.+-]+", program):
+        found = subprocess.run(["/bin/sh", "-c", 'command -v "$0"', program], capture_output=True)
+        if found.returncode:
+            detail = f"the tests of {project.name} start with {program!r}, which was not found."
+            return Check("tests", FAIL, f"{detail} Install it, or correct the spec's TEST line.")
+    return Check("tests", OK, f"each task of {project.name} must pass: {project.test}")
 
 
 def check_clis(

@@ -20,7 +20,7 @@ _SPAN = re.compile(r"`([^`\n]+)`")
 _FORBIDS = re.compile(
     r"\b(?:not|never|don't) (?:run|use)\b|(?:不要|不得|禁止|无需|不用)(?:运行|执行|使用|跑)", re.I
 )
-_NONE = ("none", "no", "n/a", "无", "没有", "暂无")
+_NONE = ("none", "no", "n/a")
 
 
 def looks_like_command(text: str) -> bool:
@@ -37,7 +37,8 @@ def written(section: str) -> str:
         paragraph = section.split("\n\n")[0]
         lines = _SPAN.findall(paragraph) or paragraph.split("\n")
     commands = (re.sub(r"^(?:[-*$]|\d+\.) +", "", line.strip()) for line in lines)
-    return _chain([one for one in commands if one and one[0] != "#" and one.lower() not in _NONE])
+    kept = (one if one[:1].isascii() else mentioned(one) for one in commands)  # else it is a sentence
+    return _chain([one for one in kept if one and one[0] != "#" and one.lower() not in _NONE])
 
 
 def mentioned(criteria: str) -> str:

@@ -33,6 +33,7 @@ _REQUIRED = {
     "success": "SUCCESS CRITERIA (成功标准)",
 }
 _ONE_LINE = ("project", "repo")
+_LISTS = ("constraints", "deliverables", "success")
 _LEAD = re.compile(
     r"\s*(?P<hashes>#{1,6})?\s*(?P<item>[-+•]\s|\*\s|\d{1,2}[.)、．]|[一二三四五六七八九十]、)?"
 )
@@ -114,14 +115,19 @@ def _sections(text: str, source: str) -> dict[str, list[str]]:
 
 
 def _lines(text: str) -> Iterator[tuple[str, _Line]]:
-    lines, outside_code = text.split("\n"), dict(prose(text))
+    lines, outside_code, in_list = text.split("\n"), dict(prose(text)), False
     for index, raw in enumerate(lines):
         line = _read_line(raw if index in outside_code else "")
         if line.key == "tests":
             following = line.value or next((one for one in lines[index + 1 : index + 4] if one.strip()), "")
-            explicit = line.label == "TEST" and line.value and line.value.isascii()
-            is_command = not line.listed and (explicit or runners.looks_like_command(following))
-            line = line._replace(key="test" if is_command else "")
+            # Among the deliverables, "Test: ..." is something to build unless it is plainly a command.
+            field = line.label == "TEST" or (line.label.lower() == "test" and not in_list)
+            is_command = (field and line.value) or runners.looks_like_command(following)
+            if is_command and not (line.listed and in_list):
+                line = line._replace(key="test")
+            else:
+                raw, line = "" if field and not in_list else raw, line._replace(key="")
+        in_list = line.key in _LISTS or (in_list and not (line.key and 0 < line.level <= 2))
         yield raw.rstrip(), line
 
 

@@ -43,6 +43,7 @@ def open_for(run: Run, task: Task) -> Task:
     git.open_worktree(owner.repo, folder, owner.base, task.data.get("branch", ""))
     if task.data["kind"] != WORK or "start" in task.data:
         return task
+    git.git(folder, "reset", "--hard", "--quiet")  # no agent has been here, but a crash may have
     for branch, commit in upstream(run, task).items():
         git.merge(folder, commit, f"Merge {branch} into {task.data['branch']}")
     return note(run, task.id, start=git.head(folder))
