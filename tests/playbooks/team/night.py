@@ -86,7 +86,11 @@ class Night:
         self.drive(lambda: task in self.run.tasks and self.run.tasks[task].state == state, f"{task} {state}")
 
     def wait(self, minutes):
+        """Let time pass, but never while a manager is in mid-turn, which would look like a stall."""
         for _ in range(minutes // 5):
+            self.drive(
+                lambda: all(one.agent.startswith(("eng", "tests")) for one in self.run.open_attempts())
+            )
             self.ahead += 300
             self.engine.step()
 

@@ -98,6 +98,20 @@ def test_a_long_test_run_holds_up_nothing_else_and_is_stopped_at_its_limit(night
     night.team("down")
 
 
+def test_a_new_attempt_waits_for_the_tests_of_the_last_one(night):
+    slow = "touch ~/testing; while [ ! -e ~/gate ]; do sleep 0.1; done"
+    run = night.up(night.project("api: API {write}", test=slow))
+    night.drive((night.home / "testing").exists)
+    actions.retry(night.engine, ["shop.api"], force=True)
+    night.engine.step()
+    assert run.tasks["shop.api"].state == "waiting"
+    (night.home / "gate").touch()
+
+    api = facts(night.finish())["shop.api"]
+    assert (len(api["commits"]), api["tested_commit"]) == (2, api["head"])
+    assert len(night.history("shop.api.tests")) == 2
+
+
 def test_changes_are_committed_every_half_hour_and_pushed_only_if_asked(night):
     spec = night.project("api: API {draft hang write}")
     night.git(".", "init", "-q", "--bare", "remote.git")

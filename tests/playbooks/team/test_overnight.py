@@ -57,7 +57,6 @@ def test_two_projects_survive_a_killed_and_a_stalled_engineer(night, rig):
     for attempt in (1, 2):
         night.hung("blog.feed", attempt)
         while not run.attempts("blog.feed")[attempt - 1].outcome:
-            night.drive(lambda: all(one.task == "blog.feed" for one in run.open_attempts()))
             night.wait(5)
     status = night.finish()
 
@@ -185,6 +184,22 @@ def test_the_other_clis_run_a_project_with_no_prompt(night, rig, cli):
     assert (status["state"], status["questions"]) == ("done", []), [h.tool_result for h in rig.model.heard]
     assert night.git("shop", "show", f"{facts(status)['shop.page']['branch']}:page.txt") == "hello"
     assert "Pages are text" in Path(status["run"], "LEARNINGS.md").read_text(encoding="utf-8")
+
+
+def test_a_hung_claude_code_is_interrupted_and_nudged_without_a_restart(night, rig):
+    script, spec = Scripted(), night.project("A page")
+    cli_env(night.home, rig.model, trusted=[night.folder / "shop"])
+    rig.model.answer = lambda heard: rig.held("") if ":shop.page:1]" in heard.text else script(heard)
+    night.agents = ["--socket", rig.tmux.socket]
+    run = night.up(spec, "--permissions", "edits")
+    night.drive(lambda: any(":shop.page:1]" in prompt for prompt in rig.model.prompts))
+    while not run.attempts("shop.page")[0].outcome:
+        assert night.ahead < 7200
+        night.wait(5)
+
+    assert night.finish()["state"] == "done"
+    first, second = run.attempts("shop.page")
+    assert first.handle["pid"] == second.handle["pid"] and "was nudged" in night.report()
 
 
 def test_a_permission_prompt_is_reported_and_never_answered(night, rig):

@@ -84,6 +84,7 @@ def test_a_title_gives_way_to_a_project_line_and_two_projects_are_refused():
         ("测试命令：无", "ok", ""),
         ("TEST: 运行 npm test 全部通过", "ok", "npm test"),
         ("test: tox", "ok", "tox"),
+        ("", "- npm\u00a0test passes", "npm test"),
         ("", "ok\nTest: make sure that it sells", ""),
         ("", "- `cd api && go test ./...` and `GET /orders` work", "cd api && go test ./..."),
         ("", "- pytest -q tests/api passes, and so does cargo test.", "pytest -q tests/api && cargo test"),

@@ -43,6 +43,8 @@ class Team(Playbook):
             return None
         if self._unstaffed.get(task.id) == run.ledger.revision or is_quiet(run):
             return None
+        if (tests := run.tasks.get(f"{task.id}.{TESTS}")) and tests.state == "running":
+            return None  # they still use the worktree, and their verdict is for the earlier commit
         task = watchdog.before_retry(run, run.tasks[task.id], self._desks)
         agent = self._engineer_for(task) if task.data["kind"] == WORK else task.agent
         if not agent:

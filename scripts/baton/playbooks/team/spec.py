@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from baton.core.markers import prose
+from baton.core.text import printable
 from baton.errors import BatonError
 from baton.playbooks.team import runners
 
@@ -60,7 +61,7 @@ class _Line(NamedTuple):
 
 
 def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
-    text = _without_comments(text.replace("\0", "")).strip()
+    text = _without_comments(re.sub("[\u00a0\u3000]", " ", printable(text))).strip()
     found = {key: "\n".join(lines).strip() for key, lines in _sections(text, source).items()}
     name, repo = (_bare(found.get(key, "")) for key in _ONE_LINE)
     found["project"] = name if slug(name) else ""
@@ -87,7 +88,7 @@ def _without_comments(text: str) -> str:
 
 
 def _bare(value: str) -> str:
-    return value.partition("\n")[0].removeprefix("- ").strip(" \t\u3000`*\"'“”")
+    return value.partition("\n")[0].removeprefix("- ").strip(" \t`*\"'“”")
 
 
 def _sections(text: str, source: str) -> dict[str, list[str]]:
