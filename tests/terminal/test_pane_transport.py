@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rigs.cli_model import Bash, HttpError
+from rigs.cli_model import Bash, HttpError, Write
 from rigs.line_agent import line_agent
 from rigs.terminals import CLIS
 from rigs.tools import program, script, until
@@ -248,3 +248,18 @@ def test_a_rate_limit_holds_the_retry_back(rig):
 def test_a_line_reader_that_stops_with_no_marker_is_retried(rig):
     rig.model.answer = lambda heard: REPLY if ":a:2]" in heard.text else "I had a look."
     assert attempts(rig.orchestrate("run", rig.plan({"dev": generic(rig)}, task("a")))) == {"a": ("done", 2)}
+
+
+def test_a_result_file_ends_the_task_but_the_next_brief_waits_for_the_turn(rig):
+    def answer(heard):
+        if ":b:1]" in heard.text:
+            return REPLY
+        return rig.held("Written.") if heard.tool_result else Write(heard.text.split()[-1], REPLY)
+
+    rig.model.answer = answer
+    agents = {"dev": {"cli": "claude", "args": ["--permission-mode", "acceptEdits"]}, "qa": generic(rig)}
+    run = rig.orchestrate("start", rig.plan(agents, task("a"), task("b", "qa", after=["a"])))
+    until(lambda: attempts(rig.orchestrate("wait", run["run"], "--timeout", 1))["a"] == ("done", 1))
+    assert attempts(rig.orchestrate("wait", run["run"], "--timeout", 1))["b"] == ("waiting", 0)
+    rig.gate.set()
+    assert result(wait_for(rig, run, "done")) == REPLY

@@ -106,7 +106,8 @@ def test_a_role_is_activated_in_a_fresh_context_before_the_task(rig, cli):
     pane = rig.open(cli)
     role = ["--agent", "pm"] if cli == "claude" else ["--activate", "You are the pm."]
     for number in range(4):
-        assert rig.send(pane, f"*task {number}", *role)["sent"]
+        reply = rig.send(pane, f"*task {number}", *role)
+        assert reply["sent"], reply
         assert arrived(rig, 2 * number + 2)[-1] == f"*task {number}"
         earlier = rig.model.heard[-1].earlier
         assert "pm" in earlier[-1]

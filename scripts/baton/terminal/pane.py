@@ -26,6 +26,7 @@ from baton.terminal.tmux import Command, NoPane, Pane, Tmux
 from baton.terminal.transcript import Transcript, Turn, changed_at, newest
 
 DAY = 86400
+CLEARING = 10.0  # seconds after which a clear command is taken to have had its effect
 DRAWING = 2.0  # seconds that a CLI which says that it is asking gets to draw its question
 
 
@@ -126,6 +127,23 @@ class Terminal:
         self._box_since = self._box_since or (time.time() if screen.draft is not None else 0.0)
         rest = 0.7 if self.profile.trusts(Path(self.pane.cwd)) else 4.0
         return bool(self._box_since) and self.quiet < rest and time.time() - self._box_since < 3 * rest
+
+    def is_clearing(self) -> bool:
+        """Whether a paste would still be wiped by the clear command that was sent last."""
+        cli, note = self.profile, self.note
+        if (
+            not cli
+            or not cli.clears_late
+            or not (note.entered and note.slash and note.head == gist(cli.clear))
+        ):
+            return False
+        waited = time.time() - note.at
+        if waited > CLEARING:
+            return False
+        new = any(
+            changed_at(one.path) / 1e9 > note.at and not one.turns() for one in self.transcripts(note.at)
+        )
+        return min(waited, self.quiet) < (0.5 if new else 3)
 
     def _recognise(self) -> None:
         self._foreground = processes.foreground(self.pane)

@@ -63,6 +63,7 @@ class Profile:
     quit_words: Sequence[str] = ()
     enter_delay = 0.0  # how long after a paste it takes Enter for a line break
     starts_slowly = False  # it shows its box before it is ready, and before its trust dialog
+    clears_late = False  # a moment after the command, it starts a new transcript and empties its box again
     ends_turns = True  # whether its transcript records the end of a turn
 
     def status_file(self, process: Process) -> Path | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 import sys
 import time
@@ -63,7 +64,8 @@ def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
     if terminal.reads_lines:
         over = screen.state == IDLE or min(terminal.quiet, waited) > 1
     elif stage == CLEAR:
-        over = screen.prompt in ("", sent.text) and not screen.reply and not screen.ending
+        replied = terminal.profile and re.search(f"(?m)^{terminal.profile.bullet}", screen.conversation)
+        over = screen.prompt in ("", sent.text) and not replied and not screen.ending
         if not over and waited > PATIENCE:
             return Delivery(STUCK, f"{name} did not clear its context")
     elif screen.state == ERROR or screen.ending == "rejected":

@@ -103,7 +103,7 @@ def obstacle(terminal: Terminal, screen: Screen) -> Delivery | None:
         return Delivery(DRAFT, f"{pane.name} holds an unsent draft: {one_line(screen.draft, 80)}")
     if not terminal.profile:
         return Delivery(UNKNOWN, screen.detail)
-    if terminal.is_starting(screen):
+    if terminal.is_starting(screen) or terminal.is_clearing():
         return Delivery(BUSY, f"{pane.name} is still starting")
     if screen.state not in (IDLE, ERROR) and not terminal.profile.reads_lines:
         return Delivery(UNKNOWN, f"{pane.name} is not at its prompt. It shows:\n{screen.detail}")

@@ -53,8 +53,8 @@ class PaneTransport:
     lingers = True
     expires = False
 
-    def __init__(self, settings: Mapping[str, Any], may_send: bool = True) -> None:
-        self._settings, self._may_send = settings, may_send
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
         self._servers: dict[str, Survey] = {}
         # Each by the attempt's tag. They only save work: another process can do without them.
         self._terminals: dict[str, Terminal] = {}
@@ -71,7 +71,7 @@ class PaneTransport:
         return name
 
     def can_send(self, spec: Spec) -> bool:
-        return self._may_send
+        return True  # tmux keeps the work going, whatever becomes of this process
 
     def closing(self, spec: Spec) -> str:
         return "answer-reply"

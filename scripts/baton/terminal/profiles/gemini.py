@@ -28,7 +28,7 @@ class Gemini(Profile):
     bullet = "✦ "
     error = "✕ "
     interrupted = "ℹ Request cancelled"
-    chrome = r" {20}|─{3}| Press Ctrl\+O|▄{3}"
+    chrome = r" {20}|─{3}| Press Ctrl\+O|▄{3}| +[▝▗]"
     mode_line = "─{3}"
     queued = r"^  Queued \(press"
     spinner = r" [⠀-⣿] |  Queued \(press|\S.*\(esc to c|.*Retrying in \d+s \(Attempt"
@@ -39,7 +39,7 @@ class Gemini(Profile):
 
     slash_guard = "\N{WORD JOINER}"  # it trims any white space before it looks for the slash
     enter_delay = 0.1
-    starts_slowly = True
+    starts_slowly = clears_late = True
     ends_turns = False
 
     def transcripts(self, process: Process, cwd: str) -> list[Path]:
