@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -54,9 +55,10 @@ class Server:
 def tmux_server(env):
     """Pass `.socket` to Baton as --socket. The server starts with its first session, whoever creates it."""
     # A socket's path may be about 100 bytes long, and pytest's folders are longer.
-    with tempfile.TemporaryDirectory(prefix="baton-") as folder:
-        server = Server(str(Path(folder, "tmux")), env)
-        try:
-            yield server
-        finally:
-            server.kill()
+    folder = tempfile.mkdtemp(prefix="baton-")
+    server = Server(str(Path(folder, "tmux")), env)
+    try:
+        yield server
+    finally:
+        server.kill()
+        shutil.rmtree(folder, ignore_errors=True)  # a role's last reload may still be taking its lock there
