@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rigs.gateway import real_gateway
 from rigs.gateway_model import Call, worker
-from rigs.main_agent import Lead
+from rigs.main_agent import Lead, join
 from rigs.tools import until
 
 SHORT, LONG = 130, 600
@@ -35,7 +35,8 @@ class Poller:
         self.session = f"agent:main:polling-{agents[0]}"
         self.skill = gateway.home / "polling.md"
         self.skill.write_text(("filler " * SKILL_BYTES)[:SKILL_BYTES])
-        self.requests, self.finished = [], False
+        self.requests, self.run, self.finished = [], None, False
+        join(gateway, self)
 
     def __call__(self, request):
         self.requests.append(request)
@@ -82,14 +83,7 @@ def measure(durations):
     agents = [agent for seconds in durations for team in teams(seconds) for agent in team]
     with tempfile.TemporaryDirectory() as folder, real_gateway(Path(folder), agents) as gateway:
         pairs = {seconds: start_pair(gateway, seconds) for seconds in durations}
-        mains = [main for pair in pairs.values() for main in pair]
-
-        def route(request):
-            woken = [lead for lead, _ in pairs.values() if lead.run and lead.run in request.prompt]
-            return (woken or [main for main in mains if main.session == request.session])[0](request)
-
-        gateway.model.scripts["main"] = route
-        for main in mains:
+        for main in gateway.mains:
             gateway.chat(main.session, REQUEST)
         for seconds, (lead, poller) in pairs.items():
             assert lead.await_reply(timeout=seconds + 300).count("END OF RESULT") == 3

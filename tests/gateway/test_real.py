@@ -178,17 +178,25 @@ def test_woken_turns_spawn_later_waves_and_the_trigger_goes_on(gateway):
 
 
 def test_a_gateway_killed_mid_task_loses_nothing_and_runs_nothing_twice(gateway):
+    """One run has its job by then, and the other is still in its first `wait`."""
     back = threading.Event()
-    gateway.model.scripts["pm"] = lambda request: back.wait(600) and "After the restart.\n[DONE]"
-    lead = Lead(gateway, plan(("prd", "pm")))
+    for agent in ("pm", "dev"):
+        gateway.model.scripts[agent] = lambda request: back.wait(600) and "After the restart.\n[DONE]"
+    watched, waiting = Lead(gateway, plan(("prd", "pm")), hurry=True), Lead(gateway, plan(("build", "dev")))
     try:
-        lead.say("让 pm 写 PRD")
-        until(lambda: gateway.model.briefs("pm") and lead.run, what="the task to start")
+        watched.say("让 pm 写 PRD")
+        until(lambda: watched.replies and gateway.model.briefs("pm"), 200, "the job")
+        waiting.say("让 dev 实现")
+        until(lambda: gateway.model.briefs("dev"), 100, "the task to start")
         gateway.stop(signal.SIGKILL)
-        # OpenClaw resumes the main agent too, which does as SKILL.md says for one that has lost track.
-        lead.command = f"python3 {{baseDir}}/scripts/orchestrate.py wait {lead.run} --timeout 5"
-        gateway.start()
     finally:
         back.set()
-    assert "After the restart." in lead.await_reply()
-    assert "尝试次数：1" in report(lead)
+    # OpenClaw resumes the waiting turn too, which does as SKILL.md says for one that has lost track.
+    waiting.command = f"python3 {{baseDir}}/scripts/orchestrate.py wait {waiting.run} --timeout 5"
+    gateway.start()
+    assert "After the restart." in watched.await_reply()
+    until(lambda: waiting.replies, 200, "the resumed turn")
+    assert "After the restart." in waiting.ask("怎么样了？")
+    for lead in (watched, waiting):
+        assert "尝试次数：1" in report(lead)
+        assert len([one for one in lead.requests if "sessions_send" in str(one.answer)]) == 1

@@ -131,6 +131,12 @@ def test_an_old_release_gets_timed_wake_ups_that_back_off(office):
     assert delays == [2, 4, 8, 16, 30, 30]
 
 
+def test_a_model_with_no_scheduler_may_wait_again_but_not_for_ever(office):
+    advice = [at_work(office, "pm")["next"], *(office.wait()["next"] for _ in range(5))]
+    assert ["instead: exec" in text for text in advice] == [True] * 5 + [False]
+    assert "the user can ask" in advice[-1]
+
+
 def test_switches_that_turn_waking_off_are_respected(office):
     office.configure(cron={"triggers": {"enabled": False}})
     assert job(at_work(office, "pm"))["schedule"]["kind"] == "at"

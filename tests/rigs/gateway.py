@@ -73,6 +73,7 @@ class Gateway:
         self.workspace = home / ".openclaw/workspace"
         self.skill = home / ".openclaw/skills/baton-orchestrator"
         self.process = None
+        self.mains = []  # the main agent's conversations: see main_agent.py
         self.install()
         self.config.write_text(json.dumps(_config(home, self.port, model.url, agents, tools)))
 

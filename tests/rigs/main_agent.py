@@ -10,8 +10,20 @@ import uuid
 from rigs.gateway_model import Call
 from rigs.tools import until
 
+PROGRESS = "Working on it."
 _CALL = re.compile(r"^(exec|tool_call) (\{.*\})$", re.M)
 _JOB = re.compile(r"^\[cron:(\S+) ")
+
+
+def join(gateway, main):
+    """Add a script for one conversation of the main agent. Woken turns go to the one whose run they name."""
+
+    def route(request):
+        woken = [one for one in gateway.mains if one.run and one.run in request.prompt]
+        return (woken or [one for one in gateway.mains if one.session == request.session])[0](request)
+
+    gateway.mains.append(main)
+    gateway.model.scripts["main"] = route
 
 
 class Lead:
@@ -26,7 +38,7 @@ class Lead:
         self.replies = []  # what it told the user
         self.job = None
         self.run = None  # the run's folder
-        gateway.model.scripts["main"] = self
+        join(gateway, self)
 
     @property
     def calls_after_reading(self):
@@ -44,7 +56,7 @@ class Lead:
     def await_reply(self, known=0, timeout=400):
         def final():
             assert not self.gateway.model.errors, self.gateway.model.errors[0]
-            return [text for text in self.replies[known:] if text != "Working on it."]
+            return [text for text in self.replies[known:] if text != PROGRESS]
 
         return until(final, timeout, "the main agent's reply")[0]
 
@@ -77,6 +89,10 @@ class Lead:
         for text in request.rounds[-1]:
             if added := re.search(r'"job": \{\s*"id": "([^"]+)"', text):
                 self.job = added[1]
+        if any("Unknown tool id: automations" in text for text in request.rounds[-1]):
+            instead = self.outputs[-1].rpartition("make this call instead: ")[2]
+            restarted = "gateway restart" in request.prompt
+            return self._end_turn(self.outputs[-1]) if restarted else self._printed_calls(instead)
         fresh = [text for text in request.rounds[-1] if "\nRun: " in text or text.startswith("error:")]
         self.outputs += fresh
         if fresh and "\nRun: " in fresh[-1]:
@@ -96,5 +112,5 @@ class Lead:
             return "NO_REPLY"
         report = re.search(r"^Report: (.*)", foot, re.M)
         reply = (summary or output) + (f"\nMEDIA:{report[1]}" if report else "")
-        self.replies.append("Working on it." if "end your turn" in foot else reply)
+        self.replies.append(PROGRESS if "end your turn" in foot else reply)
         return self.replies[-1]

@@ -12,6 +12,7 @@ from baton.openclaw.host import Call, Host
 
 WOKEN = ("kept", "removed")  # what a woken turn did with the job that woke it
 FIRST_DELAY, LONGEST_DELAY = 120, 1800  # seconds between timed wake-ups
+SPARE_WAITS = 5  # how often a model that cannot add the job may wait again instead
 
 # Fires when the first line differs from last time, so once for each new thing, a failed check included.
 _SCRIPT = (
@@ -52,16 +53,22 @@ def arrange(run: Run, host: Host, woken: str) -> tuple[list[Call], str, str]:
     tell = "Then end your turn with one line of progress for the user."
     # After a silent woken turn that spawned, OpenClaw holds the job and posts the children's raw replies.
     ending = "Then end your turn with NO_REPLY." if woken and not _spawns(run) else tell
-    missing = f"If you lack this tool or it refuses, {_ON_REQUEST}."
     if host.setting("cron", "enabled") is False:
         return [], f"Scheduled jobs are off (cron.enabled), so {_ON_REQUEST}.", tell
     if has_triggers(host) and woken:
         return [], "This job will wake you again.", ending
     if host.is_current and woken:  # OpenClaw lets a woken turn add no job
         return [], f"Triggers are off (cron.triggers.enabled), so {_ON_REQUEST}.", tell
-    run.put("wake_job", True)
+    asked = int(run.get("wake_job") or 0)
+    run.put("wake_job", asked + 1)
+    # Only the owner's turns have the scheduler. One resumed after a restart lacks it too, but must not
+    # wait: OpenClaw resumes one session at a time, so it would hold up its own workers.
+    wait = host.spell(wait_call(run, woken))
+    again = f"unless the gateway has just restarted, make this call instead: {wait}"
+    missing = f"If you lack this tool or it refuses, {again if asked < SPARE_WAITS else _ON_REQUEST}"
     if has_triggers(host):
-        return [_trigger_call(run, host)], f"It wakes you when needed, so do not poll. {missing}", ending
+        skip = "Skip it if you have added it already. " if asked else ""
+        return [_trigger_call(run, host)], f"It wakes you, so do not poll. {skip}{missing}", ending
     off = "Tell the user that triggers are off, so you will check only once. " if host.is_current else ""
     advice = f"{off}Skip this call if that job is already waiting. {missing}"
     return [_timed_call(run, host, woken)], advice, ending
