@@ -205,5 +205,5 @@ def test_an_enter_that_gemini_cli_takes_for_a_line_break_is_made_good(inside, mo
     terminal = Terminal.find(inside.open("gemini"), inside.tmux.socket)
     texts = [f"Message {number}" for number in range(10)]
     for text in texts:
-        assert deliver(terminal, message(text), 60).sent
+        assert deliver(terminal, message(text), 60).sent, terminal.text
     assert arrived(inside, 10) == texts

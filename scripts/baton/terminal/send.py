@@ -250,7 +250,9 @@ def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message)
         return Delivery(EXITED, f"Enter was pressed, but {screen.detail}")
     if held and cli.enter_delay and _breaks(screen) > note.breaks:  # it took Enter for a line break
         return _press_enter(terminal, cli, screen)
-    return Delivery(PENDING if time.time() - note.at < PATIENCE else STUCK, _UNTAKEN.format(name))
+    # A queued message will be taken in the end, so giving it up would invite a second copy.
+    hope = time.time() - note.at < PATIENCE or re.search(cli.queued, terminal.text, re.M)
+    return Delivery(PENDING if hope else STUCK, _UNTAKEN.format(name))
 
 
 def erase(terminal: Terminal) -> None:
