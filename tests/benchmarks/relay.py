@@ -29,8 +29,8 @@ def relay_gaps(rng):
 
     with tempfile.TemporaryDirectory() as folder, real_shop(Path(folder), timed) as shop:
         with shop.driver("develop") as driver:
-            driver.communicate(timeout=600)
-        assert shop.turns() == RELAY
+            printed, _ = driver.communicate(timeout=600)
+        assert shop.turns() == RELAY, (shop.turns(), printed)
     return [task - reply for reply, task in zip(answered, asked[1:])]
 
 

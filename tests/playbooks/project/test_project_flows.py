@@ -29,6 +29,11 @@ def test_dev_works_alone_and_hands_nothing_on(shop, flow):
     assert "登录页白屏" in run["goal"]
 
 
+def test_text_may_start_with_a_dash(shop):
+    shop.plain(*shop.line("quick-fix"), "--", "--verbose")
+    assert shop.turns() == ['dev *quick-fix "--verbose"']
+
+
 def test_a_tracked_fix_carries_its_story_through_dev_and_qa(shop):
     shop.write(story("1.1", "Done"))
     drafted = {"say": "Drafted.\n[DONE]", "files": story("BUG-7", "Approved")}

@@ -99,6 +99,15 @@ def test_the_sender_is_reloaded_and_stop_ends_a_turn_that_resume_takes_up(shop):
     assert "1.1" in run["warnings"][0]
 
 
+def test_a_stuck_role_is_cleared_and_given_its_task_again(shop):
+    shop.script({"sm *draft": [{"gate": "gate"}, {"say": "[DONE]"}]})
+    run = shop.flow("develop", "--detach")
+    shop.reaches("sm *draft")
+    shop.json("retry", run["run"], "1-sm", "--force")
+    settles(shop, "done")
+    assert [earlier_tasks(one) for one in tasks_heard(shop)] == [[], []]
+
+
 def test_a_tracked_fix_runs_in_one_window(shop):
     run = shop.flow("bugfix", "库存出现负数 $(id)", "--lang", "en")
     assert run["state"] == "done"

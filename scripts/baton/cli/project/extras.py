@@ -78,7 +78,7 @@ def remove(name: str, parser: Parser, argv: list[str]) -> int:
 def _open(parser: Parser, argv: list[str]) -> tuple[argparse.Namespace, Path, Tmux]:
     parser.add_argument("--socket", metavar="PATH", help="the tmux server's socket (default: the team's)")
     add_out(parser)
-    args = parser.parse_intermixed_args(argv)
+    args = parser.parse_with_text(argv)
     project = casting.project_folder(args.dir)
     sockets = [run.get("socket") for run in history.runs_of(project) if run.get("session")]
     return args, project, Tmux(args.socket or (sockets[-1] if sockets else None))

@@ -74,7 +74,7 @@ def _arguments(flow: str, parser: Parser, argv: list[str]) -> argparse.Namespace
     driving.add_detach(parser)
     casting.add_role_options(parser)
     add_start_options(parser)
-    args = parser.parse_intermixed_args(argv)
+    args = parser.parse_with_text(argv)
     if args.max_hops is not None and not 1 <= args.max_hops <= 5000:
         parser.error("--max-hops must be from 1 to 5000")
     if args.timeout == 0:
