@@ -47,8 +47,3 @@ def rows():
         )
         for name, gap in figures.items()
     ]
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(*row, sep=" | ")

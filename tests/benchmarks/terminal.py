@@ -4,14 +4,13 @@ From tests/: `./isolate python -m benchmarks.terminal`.
 """
 
 import contextlib
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
+from benchmarks.engine import cpu_share
 from rigs.terminals import terminals
 from rigs.tools import SCRIPTS, TOOLS, until
 
@@ -98,12 +97,6 @@ def end_of_turn():
     return rows
 
 
-def cpu_seconds(pid):
-    """Of a process, and of the children that it has waited for."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
-
 def waiting_cost(cli="claude", seconds=40):
     with tempfile.TemporaryDirectory() as folder, terminals(folder) as rig:
         rig.model.answer = lambda heard: rig.held("Fine.\n[DONE]")
@@ -115,9 +108,7 @@ def waiting_cost(cli="claude", seconds=40):
             try:
                 until(lambda: len(rig.model.prompts) == len(names))
                 time.sleep(10)
-                before = cpu_seconds(driver.pid)
-                time.sleep(seconds)
-                share = 100 * (cpu_seconds(driver.pid) - before) / seconds
+                share = cpu_share(driver.pid, seconds)
                 rig.gate.set()
                 assert driver.wait(60) == 0
             finally:
@@ -126,9 +117,5 @@ def waiting_cost(cli="claude", seconds=40):
     return [(measure, f"{share:.2f}% of a core", "< 1%", share < 1)]
 
 
-BENCHMARKS = [send_to_idle, end_of_turn, beside_the_peer, waiting_cost]
-
-if __name__ == "__main__":
-    for benchmark in BENCHMARKS:
-        for measure, figure, target, met in benchmark():
-            print(f"{measure}: {figure} (target {target}: {'met' if met else 'MISSED'})", flush=True)
+def rows():
+    return [*send_to_idle(), *end_of_turn(), *beside_the_peer(), *waiting_cost()]

@@ -263,3 +263,11 @@ def test_a_result_file_ends_the_task_but_the_next_brief_waits_for_the_turn(rig):
     assert attempts(rig.orchestrate("wait", run["run"], "--timeout", 1))["b"] == ("waiting", 0)
     rig.gate.set()
     assert result(wait_for(rig, run, "done")) == REPLY
+
+
+def test_scenario_startup_race_a_dialog_that_comes_late_gets_no_key(rig):
+    slow = {"cli": "claude", "argv": ["sh", "-c", "sleep 8; exec claude"], "cwd": str(rig.folder)}
+    run = rig.orchestrate("run", rig.plan({"dev": slow}, task("a")))
+    assert (run["state"], attempts(run)) == ("needs_user", {"a": ("running", 1)})
+    assert "Trust this" in run["questions"][0]["text"]
+    assert rig.model.prompts == []

@@ -1,6 +1,7 @@
 """Captured screens of the real CLIs, with model-labelled states."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,10 @@ def test_a_screen_that_is_not_understood_is_unknown(text):
 def test_a_duration_line_shows_only_that_the_turn_ended():
     verdict = judge_capture(capture("claude/finished_no_marker_leftovers"), profile("claude"))
     assert (verdict.evidence, verdict.done) == ("duration line", False)
+
+
+def test_scenario_screen_scraping_an_old_duration_line_above_a_live_spinner_is_not_done():
+    text = re.sub(r"✻ \S+ for \d+s", "✻ Worked for 3s", capture("claude/busy_thinking_leftovers"))
+    assert "Worked for 3s" in text
+    verdict = judge_capture(text, profile("claude"))
+    assert (verdict.state, verdict.done) == ("busy", False)

@@ -200,7 +200,7 @@ def test_a_line_reader_is_left_alone_at_a_question_or_a_draft(rig, shown, named)
     assert named in refusal(rig, pane, "--cli", "generic")
 
 
-def test_an_enter_that_gemini_cli_takes_for_a_line_break_is_made_good(inside, monkeypatch):
+def test_scenario_lost_dispatch_an_enter_taken_for_a_line_break_is_made_good(inside, monkeypatch):
     monkeypatch.setattr(profile("gemini"), "enter_delay", 1e-6)  # too soon, as on a loaded machine
     terminal = Terminal.find(inside.open("gemini"), inside.tmux.socket)
     texts = [f"Message {number}" for number in range(10)]
