@@ -12,6 +12,7 @@ from baton.cli.wiring import Wiring
 from baton.core.model import RETRY_MAX, Spec
 from baton.core.plan import parse_agents, read_json, resolve_agents
 from baton.core.run import agent_spec
+from baton.core.text import language
 from baton.errors import BatonError, suggest
 
 
@@ -22,8 +23,22 @@ def add_out(parser: argparse.ArgumentParser) -> None:
 
 def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", nargs="?", metavar="RUN", help="a run's folder or id (default: the latest)")
+    add_run_options(parser)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """For every command that acts on an existing run."""
     parser.add_argument("--socket", metavar="PATH", help=argparse.SUPPRESS)  # a run remembers its own
     add_out(parser)
+
+
+def add_language(parser: argparse.ArgumentParser, default: str = "that of your text") -> None:
+    parser.add_argument("--lang", choices=("en", "zh"), type=str.lower, help=f"default: {default}")
+
+
+def starter_language(given: str | None, name: str) -> str:
+    """The language of a file to fill in, when the user has written nothing yet but its name."""
+    return given or ("zh" if os.environ.get("LANG", "").startswith("zh") else language(name))
 
 
 def add_start_options(parser: argparse.ArgumentParser) -> None:

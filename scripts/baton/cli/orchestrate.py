@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 
-from baton.cli.console import FAILURE, GOOD, Parser, print_json
+from baton.cli.console import FAILURE, Parser, print_json
+from baton.cli.dispatch import dispatch
 from baton.core.ledger import DamagedLedger
-from baton.errors import BatonError, suggest
 
 # Each names a function in `cli` that takes a parser to fill in and the arguments.
 COMMANDS = {
@@ -29,19 +29,14 @@ COMMANDS = {
 
 
 def main(argv: list[str]) -> int:
-    if not argv or argv[0] in ("-h", "--help"):
-        listing = (f"  {name:8} {about}" for name, (_, about) in COMMANDS.items())
-        print("usage: orchestrate.py COMMAND [--help] ...", "", *listing, sep="\n")
-        return GOOD if argv else FAILURE
-    if argv[0] == "--json" and len(argv) > 1:
-        argv = [*argv[1:], "--json"]
-    if argv[0] not in COMMANDS:
-        raise BatonError(f"there is no command {argv[0]!r}. {suggest(argv[0], COMMANDS)}")
-    path, about = COMMANDS[argv[0]]
-    module, function = path.split(".")
+    return dispatch("orchestrate.py", argv, {name: about for name, (_, about) in COMMANDS.items()}, _call)
+
+
+def _call(name: str, parser: Parser, argv: list[str]) -> int:
+    module, function = COMMANDS[name][0].split(".")
     command = getattr(import_module(f"baton.cli.{module}"), function)
     try:
-        return int(command(Parser(prog=f"orchestrate.py {argv[0]}", description=about), argv[1:]))
+        return int(command(parser, argv))
     except DamagedLedger as error:
         return report_damage(error, "--json" in argv)
 

@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from baton import locks
-from baton.cli.console import GOOD, Parser, add_json, amount, print_json
+from baton.cli.console import GOOD, Parser, add_json, amount, print_result
 from baton.cli.detach import detach
 from baton.cli.view import Turn, command, run_object
 from baton.cli.wiring import engine_for
-from baton.core.folders import create_run, outputs, run_folders
+from baton.core.folders import create_run, outputs, run_folders, starting
 from baton.core.run import Run
 from baton.core.text import language
 from baton.errors import BatonError, suggest
@@ -114,8 +113,7 @@ def _open_run(args: argparse.Namespace, socket: str, note: str) -> Iterator[Run]
     """The server's run, locked. One that has ended is never reopened, since its driver is on its way out."""
     store = _store(args)
     store.mkdir(parents=True, exist_ok=True, mode=0o700)
-    held = locks.acquire(store / "lock")
-    try:
+    with starting(store / "lock"):
         runs = _runs(args)
         for run in runs:
             with run.change():
@@ -128,8 +126,6 @@ def _open_run(args: argparse.Namespace, socket: str, note: str) -> Iterator[Run]
         run = create_run(store, {**settings, "cwd": str(store)})
         with run.change():
             yield run
-    finally:
-        locks.release(held)
 
 
 def _drive(run: Run) -> None:
@@ -146,14 +142,9 @@ def _list(args: argparse.Namespace) -> int:
             _drive(run)
     waiting = [one for run in runs for one in schedule.waiting(run)]
     failed = [one for run in runs for one in schedule.stored(run) if one.state == "failed"][-10:]
-    if args.json:
-        print_json({"reminders": list(map(facts, waiting)), "failed": list(map(facts, failed))})
-    else:
-        print(
-            *(map(describe, waiting) if waiting else ["No reminder is waiting."]),
-            *map(describe, failed),
-            sep="\n",
-        )
+    lines = [*map(describe, waiting)] or ["No reminder is waiting."]
+    fields = {"reminders": list(map(facts, waiting)), "failed": list(map(facts, failed))}
+    print_result(args.json, fields, *lines, *map(describe, failed))
     return GOOD
 
 
@@ -184,10 +175,8 @@ def _cancel(args: argparse.Namespace) -> int:
 
 
 def _show(run: Run, reminder: Reminder, as_json: bool, last: str) -> int:
-    if as_json:
-        print_json({**run_object(run, playbook(run), Turn(lines=[last])), "id": reminder.id})
-    else:
-        print(describe(reminder), last, sep="\n")
+    fields = {**run_object(run, playbook(run), Turn(lines=[last])), "id": reminder.id}
+    print_result(as_json, fields, describe(reminder), last)
     return GOOD
 
 

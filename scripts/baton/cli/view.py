@@ -33,6 +33,12 @@ def command(script: str, *arguments: object) -> str:
     return shlex.join(words)
 
 
+def attach_command(run: Run, session: str) -> str:
+    """How a person gets to see a session on the run's tmux server."""
+    socket = ["-S", run.get("socket")] if run.get("socket") else []
+    return shlex.join(["tmux", *socket, "attach", "-t", session])
+
+
 def next_step(run: Run) -> str:
     def on_run(verb: str, *more: str) -> str:
         return command("orchestrate", verb, run.folder, *more)

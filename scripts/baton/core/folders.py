@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from baton import locks
 from baton.core.ledger import Ledger
 from baton.core.model import MAX_PARALLEL, RETRY_MAX, Task
 from baton.core.run import LEDGER, Clock, Run
@@ -23,6 +25,16 @@ def in_installed_skill(path: Path) -> bool:
     """Installers leave `.git` out; a clone put straight into a skills folder counts as installed too."""
     is_checkout = (SKILL / ".git").exists() and SKILL.parent.name != "skills"
     return not is_checkout and path.resolve().is_relative_to(SKILL)
+
+
+@contextmanager
+def starting(lock_file: Path) -> Iterator[None]:
+    """Hold this from looking for a run to creating one, so that two commands do not each start theirs."""
+    held = locks.acquire(lock_file)
+    try:
+        yield
+    finally:
+        locks.release(held)
 
 
 def create_run(

@@ -2,6 +2,17 @@
 
 from __future__ import annotations
 
+
+class Words:
+    """A table of wordings by key, each in English and then in Chinese. Each playbook has its own."""
+
+    def __init__(self, table: dict[str, tuple[str, str]]) -> None:
+        self._table = table
+
+    def say(self, lang: str, key: str, /, **values: object) -> str:
+        return self._table[key][lang == "zh"].format(**values)
+
+
 _WORDS = {
     # States and outcomes
     "waiting": ("waiting", "等待中"),
@@ -58,5 +69,4 @@ _WORDS = {
 }
 
 
-def say(lang: str, key: str, /, **values: object) -> str:
-    return _WORDS[key][lang == "zh"].format(**values)
+say = Words(_WORDS).say

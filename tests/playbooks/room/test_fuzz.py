@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from baton.core.markdown import without_comments
 from baton.core.text import width
 from baton.errors import BatonError
 from baton.playbooks.room import board, logs, roles, sections
@@ -13,7 +14,7 @@ from baton.playbooks.room.brief import parse_brief
 from baton.playbooks.room.challenges import challenges, mitigations
 from baton.playbooks.room.decisions import decisions, logged_decisions
 from baton.playbooks.room.labels import proof_verdict
-from baton.playbooks.room.lines import count_words, first_words, without_comments
+from baton.playbooks.room.lines import count_words, first_words
 from baton.playbooks.room.messages import Message, messages
 
 NAMES = roles.names_of(())

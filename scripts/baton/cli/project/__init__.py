@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 from importlib import import_module
 
-from baton.cli.console import FAILURE, GOOD, Parser
+from baton.cli.console import Parser
+from baton.cli.dispatch import dispatch
 from baton.cli.project.windows import TeamWindows
-from baton.cli.view import command
+from baton.cli.view import attach_command, command
 from baton.core.run import Run
-from baton.errors import BatonError, suggest
 from baton.playbooks.project.playbook import Project
 from baton.playbooks.project.words import say
 
@@ -36,18 +35,14 @@ COMMANDS = {
 
 
 def main(parser: Parser, argv: list[str]) -> int:
-    if not argv or argv[0] in ("-h", "--help"):
-        listing = (f"  {name:14} {about}" for name, (_, about) in COMMANDS.items())
-        print(f"usage: {parser.prog} COMMAND DIR [--help] ...", "", *listing, sep="\n")
-        return GOOD if argv else FAILURE
-    name, *arguments = argv
-    if name not in COMMANDS:
-        raise BatonError(f"there is no project command {name!r}. {suggest(name, COMMANDS)}")
-    path, about = COMMANDS[name]
-    module, function = path.split(".")
-    parser = Parser(prog=f"{parser.prog} {name}", description=about)
+    commands = {name: about for name, (_, about) in COMMANDS.items()}
+    return dispatch(parser.prog, argv, commands, _call, "COMMAND DIR", "project command")
+
+
+def _call(name: str, parser: Parser, argv: list[str]) -> int:
+    module, function = COMMANDS[name][0].split(".")
     parser.add_argument("dir", metavar="DIR", help="the project's folder")
-    return int(getattr(import_module(f"{__name__}.{module}"), function)(name, parser, arguments))
+    return int(getattr(import_module(f"{__name__}.{module}"), function)(name, parser, argv))
 
 
 class _WithCommands(Project):
@@ -56,8 +51,7 @@ class _WithCommands(Project):
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         run, hints = self.run, {}
         if run.get("session") and not run.get("ended"):
-            socket = ["-S", run.get("socket")] if run.get("socket") else []
-            hints["watch"] = shlex.join(["tmux", *socket, "attach", "-t", run.get("session")])
+            hints["watch"] = attach_command(run, run.get("session"))
         if run.state == "done" and run.get("flow") in ("plan", "iterate") and not run.get("then_develop"):
             hints["then"] = command("orchestrate", "project", "develop", self.folder)
         return [*super().sections(), *((say(run.lang, key), [line]) for key, line in hints.items())]

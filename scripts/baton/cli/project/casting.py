@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from baton.cli.options import cast, read_agents
+from baton.cli.options import add_language, cast, read_agents
 from baton.cli.project.windows import session_name
 from baton.core.model import Spec
 from baton.core.text import language
@@ -32,10 +32,6 @@ def add_role_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--permissions", metavar="LEVEL", help="ask, edits or all (default: the CLI's own)")
     parser.add_argument("--orchestrix", action="store_true", help="activate Orchestrix's roles with /o")
     add_language(parser)
-
-
-def add_language(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--lang", choices=("en", "zh"), type=str.lower, help="default: that of your text")
 
 
 def role_settings(args: argparse.Namespace, project: Path, text: str) -> dict[str, Any]:

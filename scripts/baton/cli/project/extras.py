@@ -7,7 +7,7 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from baton.cli.console import GOOD, NOT_YET, Parser, print_json
+from baton.cli.console import GOOD, NOT_YET, Parser, print_result
 from baton.cli.options import add_out
 from baton.cli.project import casting, windows
 from baton.cli.view import command
@@ -96,7 +96,4 @@ def _free_name(tmux: Tmux, project: Path, role: str) -> str:
 
 
 def _print(args: argparse.Namespace, fields: dict[str, Any], lines: list[str]) -> None:
-    if args.json:
-        print_json({**fields, "next": "\n".join(lines)})
-    else:
-        print(*lines, sep="\n")
+    print_result(args.json, {**fields, "next": "\n".join(lines)}, *lines)

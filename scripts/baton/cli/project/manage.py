@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import os
 from pathlib import Path
 
 from baton.cli import check_status
-from baton.cli.console import GOOD, NOT_YET, Parser, add_json, print_json
-from baton.cli.options import add_out
+from baton.cli.console import GOOD, NOT_YET, Parser, add_json, print_result
+from baton.cli.options import add_language, add_run_options, starter_language
 from baton.cli.project import casting, driving, windows
 from baton.cli.view import Turn, command, show
 from baton.cli.wiring import engine_for, playbook_for
 from baton.core import actions
 from baton.core.run import Run
-from baton.core.text import language
 from baton.core.words import say
 from baton.errors import BatonError
 from baton.files import write_text
@@ -22,7 +20,7 @@ from baton.playbooks.project import documents, history
 
 
 def init(name: str, parser: Parser, argv: list[str]) -> int:
-    casting.add_language(parser)
+    add_language(parser)
     add_json(parser)
     args = parser.parse_args(argv)
     project = Path(args.dir).expanduser().resolve()
@@ -31,13 +29,10 @@ def init(name: str, parser: Parser, argv: list[str]) -> int:
     brief = documents.brief_path(project)
     if brief.exists() and brief.stat().st_size:
         raise BatonError(f"{brief} exists already, and was left as it is. Edit it, then run `project plan`.")
-    lang = args.lang or ("zh" if os.environ.get("LANG", "").startswith("zh") else language(project.name))
-    write_text(brief, documents.starter(project, lang))
+    write_text(brief, documents.starter(project, starter_language(args.lang, project.name)))
     following = f"Next: fill it in, then run {command('orchestrate', 'project', 'plan', project)}"
-    if args.json:
-        print_json({"project": str(project), "brief": str(brief), "next": following})
-    else:
-        print(f"Wrote {brief}", following, sep="\n")
+    fields = {"project": str(project), "brief": str(brief), "next": following}
+    print_result(args.json, fields, f"Wrote {brief}", following)
     return GOOD
 
 
@@ -93,8 +88,7 @@ def _is_in_session(run: Run, role: str) -> bool:
 
 
 def _open(parser: Parser, argv: list[str]) -> tuple[argparse.Namespace, list[Run]]:
-    parser.add_argument("--socket", help=argparse.SUPPRESS)  # a run remembers its own
-    add_out(parser)
+    add_run_options(parser)
     args = parser.parse_args(argv)
     project = casting.project_folder(args.dir)
     runs = history.runs_of(project)

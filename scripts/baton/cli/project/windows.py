@@ -36,14 +36,13 @@ def window_for(role: str, spec: Spec) -> Window:
     return window._replace(env={**spec.get("env", {}), "BATON_AGENT": role})
 
 
-def close(socket: str | None, session: str, name: str | None = None) -> int:
+def close(socket: str | None, session: str, name: str | None = None) -> None:
     """Close what Baton opened in the session, or in one of its windows. Without tmux there is nothing."""
     with suppress(BatonError):
         from baton.terminal import launch
         from baton.terminal.tmux import Tmux
 
-        return launch.close(Tmux(socket), session, name)
-    return 0
+        launch.close(Tmux(socket), session, name)
 
 
 class TeamWindows:

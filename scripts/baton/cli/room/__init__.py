@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from baton.cli.console import Parser, add_json
-from baton.cli.options import add_start_options
+from baton.cli.options import add_language, add_start_options
 from baton.cli.room import look, operate
 from baton.core.run import Run
 from baton.playbooks.room.followup import STANDARD
@@ -37,9 +37,7 @@ def main(parser: Parser, argv: list[str]) -> int:
         )
         (add_start_options if verb in ("run", "answer", "next") else add_json)(one)
     for verb in ("init", "run"):
-        own[verb].add_argument(
-            "--lang", type=str.lower, choices=("en", "zh"), help="default: that of your text"
-        )
+        add_language(own[verb])
     for verb in ("run", "next"):
         own[verb].add_argument(
             "--agents", metavar="FILE", help="put roles on other transports (default: sub-agents)"

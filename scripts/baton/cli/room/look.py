@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json
+from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json, print_result
 from baton.cli.room.operate import room_command
 from baton.cli.room.viewer import view
 from baton.cli.view import Turn, exit_status, show
@@ -61,12 +61,10 @@ def check(args: argparse.Namespace) -> int:
     checker = Checker(room)
     problems = [one._replace(file=str(room.path / one.file)) for one in checker.problems()]
     warnings = checker.warnings()
-    if args.json:
-        found = [one._asdict() for one in problems]
-        print_json({"room": str(room.path), "ok": not problems, "problems": found, "warnings": warnings})
-    else:
-        lines = [f"{one.file}:{one.line}: {one.detail}" for one in problems] or [say(checker.lang, "sound")]
-        print(*(f"{say(checker.lang, 'warning')}: {one}" for one in warnings), *lines, sep="\n")
+    found = [one._asdict() for one in problems]
+    fields = {"room": str(room.path), "ok": not problems, "problems": found, "warnings": warnings}
+    lines = [f"{one.file}:{one.line}: {one.detail}" for one in problems] or [say(checker.lang, "sound")]
+    print_result(args.json, fields, *(f"{say(checker.lang, 'warning')}: {one}" for one in warnings), *lines)
     return FAILURE if problems else GOOD
 
 
@@ -78,8 +76,5 @@ def open_artifact(args: argparse.Namespace) -> int:
     newest = max(made, key=lambda name: (room.path / name).stat().st_mtime, default=room.blueprint)
     path = room.inside(args.words[0] if args.words else newest)
     view(path)
-    if args.json:
-        print_json({"room": str(room.path), "opened": str(path)})
-    else:
-        print(f"Opened {path}")
+    print_result(args.json, {"room": str(room.path), "opened": str(path)}, f"Opened {path}")
     return GOOD

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from baton.cli import conversation
-from baton.cli.console import GOOD, print_json
+from baton.cli.console import GOOD, print_result
 from baton.cli.options import cast, read_agents, start_settings
 from baton.cli.view import command
 from baton.cli.wiring import engine_for, in_exec
 from baton.core import actions
+from baton.core.folders import starting
 from baton.core.model import OPEN_STATES, Spec
 from baton.core.run import Run, agent_spec
 from baton.core.text import one_line
@@ -33,18 +34,14 @@ def init(args: argparse.Namespace) -> int:
     room = create_room(args.name, args.workspace, preset, args.lang)
     brief, roles = room.path / "BRIEF.md", [role.upper() for role in (*PRESETS[preset], "chaos")]
     step = f"Next: fill in {brief}, then: {room_command('run', room)}"
-    if args.json:
-        print_json(
-            {"room": str(room.path), "preset": preset, "roles": roles, "brief": str(brief), "next": step}
-        )
-    else:
-        print(f"Room: {room.path}", f"Preset {preset}: {', '.join(roles)}", step, sep="\n")
+    fields = {"room": str(room.path), "preset": preset, "roles": roles, "brief": str(brief), "next": step}
+    print_result(args.json, fields, f"Room: {room.path}", f"Preset {preset}: {', '.join(roles)}", step)
     return GOOD
 
 
 def run(args: argparse.Namespace) -> int:
     room = find_room(args.name, args.workspace)
-    with opening.locked(room):
+    with starting(room.path / ".lock"):
         found = _to_continue(room, args)
         if found:
             opening.follow_move(room, found)
@@ -159,15 +156,9 @@ def follow_up(args: argparse.Namespace) -> int:
     offered = dict(zip("123", followup.suggestions(session)))
     offered.update((key, followup.standard(session, key)) for key in followup.STANDARD)
     step = f"Next: offer the user the first three. Then: {room_command('next', session.room, 'CHOICE')}"
-    if args.json:
-        listed = [{"choice": key, "role": one.role, "text": one.text} for key, one in offered.items()]
-        print_json({"room": str(session.room.path), "actions": listed, "next": step})
-    else:
-        print(
-            *(f"{key:10} {one.role.upper()}: {one_line(one.text)}" for key, one in offered.items()),
-            step,
-            sep="\n",
-        )
+    listed = [{"choice": key, "role": one.role, "text": one.text} for key, one in offered.items()]
+    lines = (f"{key:10} {one.role.upper()}: {one_line(one.text)}" for key, one in offered.items())
+    print_result(args.json, {"room": str(session.room.path), "actions": listed, "next": step}, *lines, step)
     return GOOD
 
 

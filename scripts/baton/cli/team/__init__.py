@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from baton.cli.console import FAILURE, GOOD, Parser
+from baton.cli.console import Parser
+from baton.cli.dispatch import dispatch
 from baton.cli.team import orders, start, watch
-from baton.cli.team.caller import command_for, split_caller
+from baton.cli.team.caller import Caller, command_for, split_caller
 from baton.cli.team.desks import TmuxDesks
 from baton.core.run import Run
-from baton.errors import BatonError, suggest
+from baton.errors import BatonError
 from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, PM, ROLES
 from baton.playbooks.team.playbook import Team
 
@@ -38,17 +39,13 @@ def playbook(run: Run) -> Team:
 
 def main(parser: Parser, argv: list[str]) -> int:
     caller, argv = split_caller(argv)
-    listed = {name: about for name, (_, _, about) in _VERBS.items() if about}
-    if not argv or argv[0] in ("-h", "--help"):
-        verbs = (f"  {name:8} {about}" for name, about in listed.items())
-        print(f"usage: {parser.prog} VERB [--help] ...", "", *verbs, sep="\n")
-        return GOOD if argv else FAILURE
-    if argv[0] == "--json" and len(argv) > 1:
-        argv = [*argv[1:], "--json"]
-    if argv[0] not in _VERBS:
-        raise BatonError(f"team has no verb {argv[0][:80]!r}. {suggest(argv[0], listed)}")
-    function, roles, about = _VERBS[argv[0]]
+    verbs = {name: about for name, (_, _, about) in _VERBS.items()}
+    return dispatch(parser.prog, argv, verbs, partial(_call, caller), "VERB", "team verb")
+
+
+def _call(caller: Caller, verb: str, parser: Parser, argv: list[str]) -> int:
+    function, roles, _ = _VERBS[verb]
     if caller.member and caller.member.role not in roles:
         own = ", ".join(name for name, (_, allowed, _) in _VERBS.items() if caller.member.role in allowed)
-        raise BatonError(f"`{argv[0]}` is not for {caller.member.name}, whose verbs are: {own}.")
-    return function(Parser(prog=f"{parser.prog} {argv[0]}", description=about), argv[1:], caller)
+        raise BatonError(f"`{verb}` is not for {caller.member.name}, whose verbs are: {own}.")
+    return function(parser, argv, caller)

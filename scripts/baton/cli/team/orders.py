@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import argparse
 from typing import Any
 
-from baton.cli.console import GOOD, Parser, print_json
-from baton.cli.options import add_out
+from baton.cli.console import GOOD, Parser, print_result
+from baton.cli.options import add_run_options
 from baton.cli.team.caller import Caller
 from baton.cli.team.desks import TmuxDesks
 from baton.cli.wiring import engine_for
@@ -25,10 +24,9 @@ class _Order:
 
     def __init__(self, parser: Parser, argv: list[str], caller: Caller, scoped: bool = True) -> None:
         parser.add_argument("--run", help="the team's run (default: the latest)")
-        parser.add_argument("--socket", help=argparse.SUPPRESS)  # a run remembers its own
         if scoped:
             parser.add_argument("--project", help="needed if the team has several, and you are not its PM")
-        add_out(parser)
+        add_run_options(parser)
         self.args, self.caller = parser.parse_with_text(argv), caller
         self.run: Run = caller.team(self.args.run, self.args.out)
         if self.run.get("ended"):
@@ -52,7 +50,7 @@ class _Order:
         return given.encode("utf-8", "replace").decode().strip()
 
     def done(self, line: str, **fields: Any) -> int:
-        print_json({"run": str(self.run.folder), **fields}) if self.args.json else print(line)
+        print_result(self.args.json, {"run": str(self.run.folder), **fields}, line)
         return GOOD
 
 

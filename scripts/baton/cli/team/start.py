@@ -10,18 +10,24 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from baton import locks
 from baton.cli import conversation
-from baton.cli.console import FAILURE, GOOD, Parser, add_json, amount, print_json
+from baton.cli.console import FAILURE, GOOD, Parser, add_json, amount, print_result
 from baton.cli.detach import detach
-from baton.cli.options import add_start_options, cast, read_agents, start_settings
+from baton.cli.options import (
+    add_language,
+    add_start_options,
+    cast,
+    read_agents,
+    start_settings,
+    starter_language,
+)
 from baton.cli.team import preflight
 from baton.cli.team.caller import Caller, bookmarks, last_team
 from baton.cli.team.desks import has_panes, session_of
 from baton.cli.team.preflight import FAIL, Check
 from baton.cli.view import command
 from baton.cli.wiring import in_exec
-from baton.core.folders import create_run, in_installed_skill, outputs
+from baton.core.folders import create_run, in_installed_skill, outputs, starting
 from baton.core.model import Spec
 from baton.core.run import Run
 from baton.core.templates import render
@@ -40,7 +46,7 @@ def init(parser: Parser, argv: list[str], caller: Caller) -> int:
     parser.add_argument(
         "path", nargs="?", default="project_spec.md", metavar="FILE", help="default: %(default)s"
     )
-    parser.add_argument("--lang", choices=("en", "zh"), help="default: from the file's name and your locale")
+    add_language(parser, "from the file's name and your locale")
     parser.add_argument("--out", metavar="DIR", default=".", help="the folder for FILE (default: this one)")
     add_json(parser)
     args = parser.parse_args(argv)
@@ -48,14 +54,11 @@ def init(parser: Parser, argv: list[str], caller: Caller) -> int:
     path = path / "project_spec.md" if path.is_dir() else path if path.suffix else path.with_suffix(".md")
     if os.path.lexists(path) or in_installed_skill(path):
         raise BatonError(f"{path} exists, or is inside the installed skill. Name another file.")
-    lang = args.lang or ("zh" if os.environ.get("LANG", "").startswith("zh") else language(args.path))
+    lang = starter_language(args.lang, args.path)
     repo = git.ask(path.parent, "rev-parse", "--show-toplevel") or ""
     write_text(path, render("team/spec.md", lang, "spec", name=Path(repo).name, repo=repo) + "\n")
     then = f"Next: fill it in, then {command('orchestrate', 'team', 'up', path, '--check')}"
-    if args.json:
-        print_json({"spec": str(path), "next": then})
-    else:
-        print(f"Wrote {path}", then, sep="\n")
+    print_result(args.json, {"spec": str(path), "next": then}, f"Wrote {path}", then)
     return GOOD
 
 
@@ -92,7 +95,7 @@ def up_arguments(parser: Parser, argv: list[str]) -> argparse.Namespace:
             metavar="MINUTES",
             help=f"{about} (default: {default:g})",
         )
-    add("--lang", choices=("en", "zh"), help="default: the first spec's")
+    add_language(parser, "the first spec's")
     add_start_options(parser)
     return parser.parse_intermixed_args(argv)
 
@@ -161,7 +164,7 @@ def _one_founder(projects: Sequence[Project]) -> Iterator[None]:
     with ExitStack() as stack:
         for folder in sorted({_bookmarks(project).resolve() for project in projects}):
             folder.mkdir(exist_ok=True)
-            stack.callback(locks.release, locks.acquire(folder / "lock"))
+            stack.enter_context(starting(folder / "lock"))
         yield
 
 
@@ -208,8 +211,6 @@ def _show_checks(checks: Sequence[Check], as_json: bool) -> int:
     overall = next(status for status in (FAIL, preflight.WARN, preflight.OK) if status in statuses)
     fix = "settle each FAIL, and run this again." if overall == FAIL else "run this again without --check."
     then = f"Nothing was started. Next: {fix}"
-    if as_json:
-        print_json({"overall": overall, "checks": [check._asdict() for check in checks], "next": then})
-    else:
-        print(*map(_line, checks), then, sep="\n")
+    fields = {"overall": overall, "checks": [check._asdict() for check in checks], "next": then}
+    print_result(as_json, fields, *map(_line, checks), then)
     return FAILURE if overall == FAIL else int(overall == preflight.WARN)

@@ -6,11 +6,11 @@ import argparse
 import os
 
 from baton.cli import conversation, runs
-from baton.cli.console import GOOD, Parser, print_json
+from baton.cli.console import GOOD, Parser, print_result
 from baton.cli.options import add_run
 from baton.cli.team.caller import Caller, find_team
 from baton.cli.team.desks import has_panes, session_of
-from baton.cli.view import Turn, command, exit_status, next_step, show
+from baton.cli.view import Turn, attach_command, command, exit_status, next_step, show
 from baton.cli.wiring import engine_for, playbook_for
 from baton.core import actions
 from baton.core.progress import headline
@@ -34,16 +34,14 @@ def status(parser: Parser, argv: list[str], caller: Caller) -> int:
     run, args = _team(parser, argv, caller)
     lines = list(tree.lines(run, caller.member))
     if caller.member:
-        print_json({"lines": lines}) if args.json else print(*lines, sep="\n")
+        print_result(args.json, {"lines": lines}, *lines)
         return GOOD
     if args.json:
         return show(run, playbook_for(run), True, Turn(lines=[_next(run)]))
     asked = [f"{one.key}: {one_line(one.text, 600)}" for one in run.questions()]
     quiet = [say(run.lang, "quiet")] if is_quiet(run) and not run.get("ended") else []
-    socket = f" -S {run.get('socket')}" if run.get("socket") else ""
-    windows = [f"Windows: tmux{socket} attach -t {session_of(run)}"] * (
-        has_panes(run) and not run.get("ended")
-    )
+    is_open = has_panes(run) and not run.get("ended")
+    windows = [f"Windows: {attach_command(run, session_of(run))}"] if is_open else []
     print(headline(run), *lines, *asked, *quiet, *windows, f"Run: {run.folder}", _next(run), sep="\n")
     return exit_status(run)
 

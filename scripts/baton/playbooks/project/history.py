@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from baton import locks
+from baton.core.folders import starting
 from baton.core.ledger import DamagedLedger
 from baton.core.run import Run
 from baton.files import read_text, write_text
@@ -14,17 +13,12 @@ from baton.files import read_text, write_text
 _LIST = ".baton/local/runs"
 
 
-@contextmanager
-def exclusive(project: Path) -> Iterator[None]:
-    """Hold this from looking for a run to starting one, so that two commands do not each start theirs."""
+def exclusive(project: Path) -> AbstractContextManager[None]:
+    """Be the only command that is choosing or starting a run of this project."""
     local = (project / _LIST).parent
     if not (local / ".gitignore").exists():
         write_text(local / ".gitignore", "*\n")
-    held = locks.acquire(local / "lock")
-    try:
-        yield
-    finally:
-        locks.release(held)
+    return starting(local / "lock")
 
 
 def runs_of(project: Path) -> list[Run]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from baton.core.markdown import plain_spaces
 from baton.core.markers import Handoff, handoff_line, prose
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
@@ -50,7 +51,7 @@ def _spans(text: str) -> Iterator[tuple[_Block, int]]:
     """A block runs to the next block, to a heading that is not below it, or to the closing sections."""
     block = None
     for index, line in prose(text):
-        line = re.sub("[\u00a0\u3000]", " ", line)
+        line = plain_spaces(line)
         heading, opening = _HEADING.match(line.strip()), _opening(line)
         level = len(heading[1]) if heading else 2
         ends = block and heading and (level <= block.level or _CLOSING.fullmatch(heading[2][:80]))

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from baton.core.markdown import plain_spaces
 from baton.core.markers import prose
 from baton.core.text import one_line
 from baton.errors import BatonError
@@ -55,7 +56,7 @@ def story_in(command: str) -> str:
 
 def parse_status(text: str) -> str:
     """The first status in a story: on its label's line, or below a label that stands alone."""
-    text = re.sub("[\u00a0\u3000]", " ", text)
+    text = plain_spaces(text)
     text = _YAML_UNDER_HEADING.sub(lambda found: "\n".join(_YAML_STATUS.findall(found[1])), text, 1)
     lines = [re.sub(r"[*_`]", "", line[:300]).strip() for _, line in prose(text)]
     lines = [line for line in lines if line and not line.startswith("<!--")]

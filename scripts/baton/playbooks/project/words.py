@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from baton.core.words import Words
+
 _WORDS = {
     # Goals
     "plan": ("Plan {name}", "规划 {name}"),
@@ -71,5 +73,4 @@ _WORDS = {
 }
 
 
-def say(lang: str, key: str, /, **values: object) -> str:
-    return _WORDS[key][lang == "zh"].format(**values)
+say = Words(_WORDS).say

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from baton.core.markdown import without_comments
 from baton.core.run import Run
 from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges
 from baton.playbooks.room.decisions import BLUEPRINT, logged_decisions, replaced
-from baton.playbooks.room.lines import gist, without_comments
+from baton.playbooks.room.lines import gist
 
 MAX_DECISIONS = 25  # more than this in one session means that its scope is too wide
 EARLIER = -1  # the phase of whatever the logs held before this session

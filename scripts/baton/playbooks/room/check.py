@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
+from baton.core.markdown import without_comments
 from baton.core.results import read_result
 from baton.core.run import Run
 from baton.playbooks.room import comms, opening
-from baton.playbooks.room.book import MAX_DECISIONS
+from baton.playbooks.room.book import MAX_DECISIONS, Book
 from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
 from baton.playbooks.room.decisions import BLUEPRINT, DecisionLine, decision_id, logged_decisions
 from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
-from baton.playbooks.room.lines import count_words, without_comments
+from baton.playbooks.room.lines import count_words
 from baton.playbooks.room.messages import MAX_WORDS, PRIORITIES, TYPES, messages, one_of
 from baton.playbooks.room.roles import names_of
 from baton.playbooks.room.session import Session
@@ -46,9 +47,8 @@ class Checker:
 
     def warnings(self) -> list[str]:
         """What deserves a look, but breaks no rule."""
-        earlier = (
-            len(Session(self.run).book().decisions) - len(Session(self.run).book().made()) if self.run else 0
-        )
+        book = Book(self.run.settings if self.run else {})
+        earlier = len(book.decisions) - len(book.made())
         count = len(self.logged) - earlier
         found = (
             [say(self.lang, "too_many", count=count, limit=MAX_DECISIONS)] if count > MAX_DECISIONS else []

@@ -9,18 +9,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from baton.core.markdown import without_comments
 from baton.playbooks.room.formats import D_ID, DECISION, below, number_in, value
-from baton.playbooks.room.lines import (
-    DASH,
-    LONGEST,
-    SEPARATORS,
-    bare,
-    fields,
-    gist,
-    is_placeholder,
-    labelled,
-    without_comments,
-)
+from baton.playbooks.room.lines import DASH, LONGEST, SEPARATORS, bare, fields, gist, is_placeholder, labelled
 
 BLUEPRINT = 0  # stands for a decision's number in a challenge to the blueprint as a whole
 VOID_WORD = "voided|已作废"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from baton.core import markers
+from baton.core.markdown import without_comments
 from baton.core.text import printable
 
 LONGEST = 4000  # characters of a line that are looked at, which bounds every pattern
@@ -75,19 +76,6 @@ def first_words(text: str, limit: int) -> str:
         if count == limit:
             return text[: word.start()].rstrip() + " …"
     return text
-
-
-def without_comments(text: str) -> str:
-    """The text with its HTML comments blanked, and every line still at its number."""
-    kept: list[str] = []
-    done, opened = 0, None
-    for mark in re.finditer(r"(?<!\\)<!--|-->", text):
-        if mark[0] == "-->" and opened is not None:
-            kept += [text[done:opened], "\n" * text.count("\n", opened, mark.end())]
-            done, opened = mark.end(), None
-        elif mark[0] != "-->" and opened is None:
-            opened = mark.start()
-    return "".join([*kept, text[done:]])
 
 
 def tidy(text: str) -> str:

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
+from baton.core.markdown import without_comments
 from baton.core.model import Task
 from baton.core.text import inline
 from baton.core.words import say
@@ -13,7 +14,7 @@ from baton.playbooks.room.book import Book, Challenge, Decision
 from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
 from baton.playbooks.room.decisions import VOID_WORD, decision_id, logged_decisions
 from baton.playbooks.room.folder import CHALLENGES, DECISIONS
-from baton.playbooks.room.lines import first_words, without_comments
+from baton.playbooks.room.lines import first_words
 from baton.playbooks.room.session import Session
 
 STATUS_WORDS = 50

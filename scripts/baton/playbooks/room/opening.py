@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baton import locks
 from baton.core.folders import create_run, is_run
 from baton.core.run import Run
 from baton.core.text import language, one_line
@@ -20,16 +18,6 @@ from baton.playbooks.room.brief import MAX_BRIEF, Brief, read_brief
 from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
 from baton.playbooks.room.session import REVERSE, Session, postmortem_name
 from baton.playbooks.room.words import say
-
-
-@contextmanager
-def locked(room: Room) -> Iterator[None]:
-    """Be the only command that is choosing or starting a session of this room."""
-    descriptor = locks.acquire(room.path / ".lock")
-    try:
-        yield
-    finally:
-        locks.release(descriptor)
 
 
 def latest(room: Room, mode: str | None = None) -> Run | None:

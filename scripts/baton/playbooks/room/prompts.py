@@ -9,6 +9,7 @@ from baton.core.templates import render
 from baton.core.text import fenced
 from baton.playbooks.room import logs
 from baton.playbooks.room.book import Book
+from baton.playbooks.room.folder import CHALLENGES
 from baton.playbooks.room.lines import tidy
 from baton.playbooks.room.roles import CHAOS
 from baton.playbooks.room.session import Session
@@ -72,7 +73,7 @@ def _owed(session: Session, book: Book, task: Task) -> Iterator[str]:
 def _reading(session: Session) -> Iterator[str]:
     room = session.room.path
     names = [session.document(one) for one in session.run.tasks.values() if one.state == "done"]
-    names += ("agents/chaos/challenges.md", session.room.blueprint, session.room.reverse)
+    names += (CHALLENGES, session.room.blueprint, session.room.reverse)
     paths = [room / name for name in names if (room / name).is_file()]
     paths += sorted(room.glob("lessons/*.md"))
     if paths:

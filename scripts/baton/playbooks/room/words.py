@@ -1,19 +1,263 @@
-"""What a room says to people, in English and Chinese. The wording is in templates/room/words.md."""
+"""What a room says to people, and to roles whose results it sends back, in English and Chinese."""
 
 from __future__ import annotations
 
-from functools import cache
+from baton.core.words import Words
 
-from baton.core.templates import TEMPLATES
-from baton.files import read_text
+_WORDS = {
+    "goal_forward": ("War room {name}: {about}", "作战室 {name}：{about}"),
+    "goal_reverse": ("Reverse war room {name}: {about}", "反向作战室 {name}：{about}"),
+    "session": ("Session {number}", "第 {number} 场"),
+    "wave": ("Wave {number}", "第 {number} 波"),
+    "blueprint": ("Blueprint", "蓝图"),
+    "postmortem": ("Post-mortem", "复盘"),
+    "actions": ("Phase 3", "阶段 3"),
+    "task_proof": ("test the riskiest assumption", "验证风险最大的假设"),
+    "task_work": ("specialist work", "专家方案"),
+    "task_review": ("review by CHAOS", "CHAOS 审查"),
+    "task_respond": ("answer CHAOS", "回应 CHAOS"),
+    "task_blueprint": ("consolidate", "整合"),
+    "task_postmortem": ("draw the lessons", "总结经验"),
+    "task_action": ("carry out the next action", "执行后续行动"),
+    "none": ("None.", "无。"),
+    "warning": ("Warning", "警告"),
+    "blocker": ("Blocker", "阻碍"),
+    "to_lead": ("Message for LEAD", "给 LEAD 的消息"),
+    "challenges": ("Challenges", "挑战记录"),
+    "assigned": (
+        "Baton logged these entries. The ids here are the real ones, whatever the text above says.",
+        "Baton 记录了以下条目。编号以此处为准。",
+    ),
+    "status_head": (
+        "| Time | Role | Task | State | Document or note |",
+        "| 时间 | 角色 | 任务 | 状态 | 文档或说明 |",
+    ),
+    "room_waits": ("OPEN: the room waits for you", "未解决：作战室在等你处理"),
+    "reported": ("REPORTED: the work went on", "已上报：工作未中断"),
+    "answered": ("ANSWERED: {answer}", "已答复：{answer}"),
+    "legend": (
+        "+ done   > working   . waiting   ? asks you   x failed   - stopped",
+        "+ 完成   > 进行中   . 等待   ? 等你答复   x 失败   - 已停止",
+    ),
+    "not_started": (
+        "Not started. Fill in BRIEF.md, then run the room.",
+        "尚未开始。请先填写 BRIEF.md，再运行作战室。",
+    ),
+    "run_removed": (
+        "The last session's run was removed. Its documents are still in the room.",
+        "上一场的运行记录已被删除，文档仍在作战室里。",
+    ),
+    "tally": (
+        "Decisions {decisions} ({voided} voided); SURVIVE {survived}, WOUNDED {wounded}, KILLED {killed}",
+        "决策 {decisions} 项（作废 {voided}）；SURVIVE {survived}，WOUNDED {wounded}，KILLED {killed}",
+    ),
+    "too_many": (
+        "{count} decisions, over the {limit} that one session should make. Split the scope.",
+        "已有 {count} 项决策，超过单场 {limit} 项的上限，建议拆分范围。",
+    ),
+    "too_long": (
+        "The result is over {limit} lines. Keep bulk in files of its own, in your folder.",
+        "结果超过 {limit} 行。大段内容请另存为你目录下的文件。",
+    ),
+    "too_many_entries": (
+        "The result has over {limit} decisions or challenges. Keep those that constrain later work.",
+        "结果里的决策或挑战超过 {limit} 条。只保留会约束后续工作的。",
+    ),
+    "empty": (
+        "The result is empty. Give your document before the marker.",
+        "结果是空的。请在标记之前写出你的文档。",
+    ),
+    "no_verdict": (
+        "The result needs exactly one verdict on a line of its own: `VERDICT: PASS` or `VERDICT: FAIL`.",
+        "结果里必须有且只有一个判定，单独占一行：`VERDICT: PASS` 或 `VERDICT: FAIL`。",
+    ),
+    "no_mitigation": (
+        "{id} wounded {target} and has no answer. Add a line that starts with `MITIGATION {id}:`.",
+        "{id} 判 {target} 为 WOUNDED，你还没有回应。请加一行，以 `MITIGATION {id}:` 开头。",
+    ),
+    "no_sections": ("These sections are missing or empty: {titles}", "以下章节缺失或为空：{titles}"),
+    "no_ruling": (
+        "The challenge to {id} has no verdict: SURVIVE, WOUNDED or KILLED.",
+        "对 {id} 的挑战缺少判决：SURVIVE、WOUNDED 或 KILLED。",
+    ),
+    "no_target": (
+        "There is no decision {id}, so the challenge to it does not count.",
+        "不存在决策 {id}，对它的挑战无效。",
+    ),
+    "no_id": (
+        "This challenge gives no decision's id, so it does not count: {line}",
+        "这条挑战没有写明决策编号，因此无效：{line}",
+    ),
+    "not_own": (
+        "A decision in the name of {owner} was not logged, as each role decides for itself: {what}",
+        "以 {owner} 名义写的决策没有记录，每个角色只能为自己做决策：{what}",
+    ),
+    "no_addressee": (
+        "{to} is not in this room, so the message went to LEAD.",
+        "作战室里没有 {to}，消息已转给 LEAD。",
+    ),
+    "message_cut": (
+        "A message was cut to {limit} words. It names the file that has it whole.",
+        "一条消息已截到 {limit} 字，全文见消息里列出的文件。",
+    ),
+    "decide": ("Your decision", "请你决定"),
+    "recommended": ("Recommended", "建议"),
+    "no_answer": ("With no answer", "若不答复"),
+    "silence": (
+        "the room stays as it is, and nothing more is spent on this.",
+        "作战室保持现状，不会为此再花费 token。",
+    ),
+    "silence_overdue": (
+        "Baton keeps watching, and takes the result when it comes.",
+        "Baton 继续观察，结果一到就收下。",
+    ),
+    "silence_next": ("nothing more runs.", "不再运行任何任务。"),
+    "stop": ("Stop this session, and keep what it has written.", "结束本场，保留已有产出。"),
+    "ask_proof": (
+        "Wave 0 gave VERDICT: FAIL, so no other role has started. See {path}: {found}",
+        "第 0 波的判定是 VERDICT: FAIL，其他角色均未启动。详见 {path}：{found}",
+    ),
+    "asked_proof": ("Wave 0 failed.", "第 0 波验证未通过。"),
+    "proof_pivot": (
+        "Pivot, and run wave 0 again (edit BRIEF.md, or add the new direction to your answer).",
+        "转型后重跑第 0 波（修改 BRIEF.md，或在答复里写明新方向）。",
+    ),
+    "proof_continue": ("Go on anyway, with the failure on record.", "仍然继续，并把这次失败记录在案。"),
+    "advise_proof": (
+        "1, as every later wave would build on the failed assumption.",
+        "1，否则后面每一波都建立在不成立的假设上。",
+    ),
+    "ask_pivot": (
+        "{decisions} is void, and this gate has already sent work back {count} times.",
+        "{decisions} 已作废，而本关卡已经打回 {count} 次。",
+    ),
+    "asked_pivot": ("The pivot gate reached its limit.", "转型关卡的打回次数已到上限。"),
+    "pivot_continue": (
+        "Go on without a replacement, and list the gap as unresolved.",
+        "不再补决策，继续推进，并把缺口列为遗留问题。",
+    ),
+    "pivot_rework": (
+        "Send it back once more (add your direction to the answer).",
+        "再打回一次（可在答复里写明你的意见）。",
+    ),
+    "advise_pivot": ("1, unless you have a fact that would settle it.", "1，除非你掌握能了结分歧的新事实。"),
+    "paused_resume": ("Go on.", "继续。"),
+    "advise_paused": ("1.", "1。"),
+    "question_assume": (
+        "Go on with the safest assumption, and state it.",
+        "按最稳妥的假设继续，并写明该假设。",
+    ),
+    "advise_question": ("answer in your own words; otherwise 1.", "直接用你的话答复；拿不准就选 1。"),
+    "advise_first": (
+        "1, the role's first choice; or answer in your own words.",
+        "1，即该角色的首选；也可以直接用你的话答复。",
+    ),
+    "refused_retry": ("Send it again, now that the cause is fixed.", "原因已排除，重新发送。"),
+    "advise_refused": ("1, once the cause is fixed.", "排除原因后选 1。"),
+    "overdue_wait": ("Give it more time.", "再给它一些时间。"),
+    "overdue_restart": ("Give up on this attempt, and start another.", "放弃这次尝试，重新开始。"),
+    "advise_overdue": ("1, as a new attempt may do the work twice.", "1，重新开始可能造成重复劳动。"),
+    "ask_failed": ("Out of attempts. {failures}", "尝试次数已用完。{failures}"),
+    "failed_retry": (
+        "Try the failed tasks again. Finished ones are kept.",
+        "重试失败的任务，已完成的不重做。",
+    ),
+    "advise_failed": ("1, once the cause is fixed.", "排除原因后选 1。"),
+    "ask_next": ("The same roles can now build on the result.", "同一批角色可以在此基础上继续产出。"),
+    "advise_next": ("1.", "1。"),
+    "do_prd": ("Write a complete product requirements document.", "编写完整的产品需求文档（PRD）。"),
+    "do_scaffold": ("Scaffold the project so that it builds and runs.", "搭建能构建、能运行的项目骨架。"),
+    "do_mockups": ("Draw detailed mockups of the main screens.", "绘制主要界面的详细线框图。"),
+    "do_tasks": ("Break the plan into a task board, ready to import.", "把计划拆成可直接导入的任务看板。"),
+    "do_research": (
+        "Research the open questions: competitors, market, trademarks.",
+        "调研尚未解决的问题：竞品、市场、商标。",
+    ),
+    "do_landing": ("Build a landing page.", "制作落地页。"),
+    "do_poc": (
+        "Build a proof of concept for the riskiest open assumption.",
+        "为风险最大的未决假设做概念验证。",
+    ),
+    "do_deep-dive": ("Go deeper into the area with the most open risk.", "深入研究遗留风险最多的领域。"),
+    "summary": ("Summary", "摘要"),
+    "architecture": ("Architecture", "架构"),
+    "scope": ("Scope", "范围"),
+    "excluded": ("Not included", "负面清单"),
+    "risks": ("Risks", "风险"),
+    "roadmap": ("Roadmap", "路线图"),
+    "first_step": ("First step", "第一步"),
+    "in_force": ("Decisions in force", "现行决策"),
+    "voided": ("Voided decisions", "已作废的决策"),
+    "wounds": ("Wounds and their mitigations", "受创决策与缓解措施"),
+    "unresolved": ("Unresolved", "遗留问题"),
+    "overruled": ("Wave 0 failed, and the operator chose to go on.", "第 0 波验证未通过，操作员决定继续。"),
+    "left_void": ("{id} is void, and nothing replaces it.", "{id} 已作废，没有替代决策。"),
+    "reverse_title": ("Reverse war room: {name}", "反向作战室：{name}"),
+    "day_one": ("Day 1 script", "第 1 天客户脚本"),
+    "gap_map": ("Gap map", "差距地图"),
+    "critical_path": ("Critical path", "关键路径"),
+    "cut_list": ("Cut list", "砍掉清单"),
+    "killer": ("The killer", "致命杀手"),
+    "odds": ("Honest odds", "诚实赔率"),
+    "good": ("What went well", "做得好的地方"),
+    "bad": ("What went badly", "做得不好的地方"),
+    "causes": ("Root causes", "根本原因"),
+    "lessons": ("Lessons", "经验教训"),
+    "project": ("Project", "项目"),
+    "suggested": ("Suggested next", "建议的下一步"),
+    "tldr_status": (
+        "Status: session {number} finished; unresolved: {open}",
+        "状态：第 {number} 场已结束；遗留问题 {open} 项",
+    ),
+    "full_text": ("Full text: `{path}`", "全文：`{path}`"),
+    "deliver": ("The result, to attach: {path}", "成果（请作为附件发送）：{path}"),
+    "when": ("Date: {date}; duration: {duration}", "日期：{date}；用时：{duration}"),
+    "count_roles": ("Roles", "角色数"),
+    "count_waves": ("Waves", "波次数"),
+    "count_tasks": ("Tasks", "任务数"),
+    "count_attempts": ("Attempts", "尝试次数"),
+    "count_decisions": ("Decisions", "决策数"),
+    "count_voided": ("Voided", "作废数"),
+    "count_challenges": ("Challenges", "挑战数"),
+    "count_survived": ("Survived", "存活（SURVIVE）"),
+    "count_wounded": ("Wounded", "受创（WOUNDED）"),
+    "count_killed": ("Killed", "否决（KILLED）"),
+    "count_reworked": ("Tasks sent back by the pivot gate", "转型关卡打回的任务数"),
+    "count_messages": ("Messages", "消息数"),
+    "wasted": (
+        "Wasted work: {share}% ({wasted} of {attempts} attempts failed, or redid voided work)",
+        "浪费的工作：{share}%（{attempts} 次尝试中有 {wasted} 次失败或属于返工）",
+    ),
+    "repeated_decision": (
+        "The id {id} is repeated; line {first} has it first. Give this decision a new id.",
+        "编号 {id} 重复，第 {first} 行已经用过。请给这项决策换一个编号。",
+    ),
+    "repeated_challenge": (
+        "The id {id} is repeated; line {first} has it first. Give this challenge a new id.",
+        "编号 {id} 重复，第 {first} 行已经用过。请给这条挑战换一个编号。",
+    ),
+    "unknown_decision": (
+        "This challenges an unknown decision, {id}. Correct the id, or add the decision.",
+        "被挑战的决策 {id} 不存在。请改正编号，或补上该决策。",
+    ),
+    "killed_in_force": (
+        "{id} was KILLED at {where}, but is still in force. Mark it **VOIDED**.",
+        "{id} 已在 {where} 被判 KILLED，却仍然生效。请标记为 **VOIDED**。",
+    ),
+    "message_too_long": (
+        "The message has {count} words, over the limit of {limit}. Shorten it.",
+        "这条消息有 {count} 字，超过 {limit} 字的上限。请精简。",
+    ),
+    "message_format": (
+        "A message needs FROM, TO, a known TYPE and PRI, then its text between two `---` lines.",
+        "消息必须有 FROM、TO、合法的 TYPE 和 PRI，正文写在两行 `---` 之间。",
+    ),
+    "dna_changed": (
+        "DNA.md was changed during session {number}. Its roles keep the DNA that it started with.",
+        "DNA.md 在第 {number} 场进行期间被改动。本场角色仍使用开场时的 DNA。",
+    ),
+    "unmitigated": ("{id} is WOUNDED, and has no mitigation yet.", "{id} 被判 WOUNDED，还没有缓解措施。"),
+    "sound": ("No rule is broken.", "没有发现违规。"),
+}
 
-
-def say(lang: str, key: str, /, **values: object) -> str:
-    return _table()[key][lang == "zh"].format(**values)
-
-
-@cache
-def _table() -> dict[str, list[str]]:
-    lines = read_text(TEMPLATES / "room/words.md", "template").split("\n")
-    rows = (line[2:-2].split(" | ") for line in lines if line.startswith("| "))
-    return {key: [text.replace("\\|", "|") for text in texts] for key, *texts in rows}
+say = Words(_WORDS).say

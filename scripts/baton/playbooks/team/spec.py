@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from baton.core.markdown import plain_spaces, without_comments
 from baton.core.markers import prose
 from baton.core.text import printable
 from baton.errors import BatonError
@@ -61,7 +62,7 @@ class _Line(NamedTuple):
 
 
 def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
-    text = _without_comments(re.sub("[\u00a0\u3000]", " ", printable(text))).strip()
+    text = without_comments(plain_spaces(printable(text)), keep_lines=False).strip()
     found = {key: "\n".join(lines).strip() for key, lines in _sections(text, source).items()}
     name, repo = (_bare(found.get(key, "")) for key in _ONE_LINE)
     found["project"] = name if slug(name) else ""
@@ -80,11 +81,6 @@ def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
 def slug(name: str) -> str:
     """A name that is safe in a task id, a path, a branch and a tmux window."""
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))[:20].strip("-")
-
-
-def _without_comments(text: str) -> str:
-    first, *rest = text.split("<!--")
-    return first + "".join(piece.partition("-->")[2] if "-->" in piece else f"<!--{piece}" for piece in rest)
 
 
 def _bare(value: str) -> str:

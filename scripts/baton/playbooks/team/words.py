@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from baton.core.words import Words
+
 _WORDS = {
     "goal": ("Overnight team", "夜间团队"),
     # Tasks
@@ -85,5 +87,4 @@ _WORDS = {
 }
 
 
-def say(lang: str, key: str, /, **values: object) -> str:
-    return _WORDS[key][lang == "zh"].format(**values)
+say = Words(_WORDS).say
