@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -87,9 +88,8 @@ def start(tmux: Tmux, window: Window, restart: bool = False) -> Pane:
 @contextmanager
 def _one_starter(tmux: Tmux) -> Iterator[None]:
     """Two would each find no window, and each make one."""
-    beside = tmux.socket or os.path.join(
-        os.environ.get("TMUX_TMPDIR", "/tmp"), f"tmux-{os.getuid()}", "default"
-    )
+    user = os.getuid() if sys.platform != "win32" else 0
+    beside = tmux.socket or os.path.join(os.environ.get("TMUX_TMPDIR", "/tmp"), f"tmux-{user}", "default")
     os.makedirs(os.path.dirname(beside), mode=0o700, exist_ok=True)
     held = locks.acquire(f"{beside}.baton-lock")
     try:

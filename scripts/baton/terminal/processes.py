@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -76,7 +77,7 @@ def _from_proc(pane_pid: int) -> list[Process]:
     found = []
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError):  # it has just ended
-            if os.getpgid(int(pid)) == int(group):
+            if sys.platform != "win32" and os.getpgid(int(pid)) == int(group):
                 argv = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).rstrip("\0").split("\0")
                 found.append(Process(int(pid), argv, int(_stat(pid)[17])))
     return sorted(found, key=lambda process: process.pid != int(group))

@@ -26,6 +26,6 @@ def interrupt(terminal: Terminal) -> bool:
     terminal.type(terminal.keys("C-c" if reads_lines else "Escape"))
     stopped = any(terminal.look().state != BUSY for _ in pauses(10))
     # A turn stopped before its first word puts its prompt back in the box, a moment later.
-    if stopped and not reads_lines and any(terminal.look().draft for _ in pauses(0.3)):
+    if stopped and not reads_lines and any(terminal.look().draft for _ in pauses(1.5)):
         erase(terminal)
     return stopped

@@ -11,7 +11,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,7 @@ _SHELL = """set -C; echo $$ >"$0/claim" || exit
 
 def start(folder: Path, argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes] | None:
     """Start a keeper. None if one seems to be starting already."""
+    launch: Callable[..., subprocess.Popen[bytes]]
     launch = partial(subprocess.Popen, cwd=cwd, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -90,7 +91,8 @@ def _check_permissions(level: str | None, claude: bool) -> Check:
             "change), edits (edit, commit and run the tests) or all (anything: only in a sandbox)."
         )
         return Check("permissions", FAIL, detail)
-    if level == "all" and claude and os.geteuid() == 0 and os.environ.get("IS_SANDBOX") != "1":
+    is_root = sys.platform != "win32" and os.geteuid() == 0
+    if level == "all" and claude and is_root and os.environ.get("IS_SANDBOX") != "1":
         return Check(
             "permissions",
             FAIL,
