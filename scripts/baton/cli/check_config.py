@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from baton.cli.console import FAILURE, GOOD, NOT_YET, Parser, add_json, print_json
+from baton.core.findings import FAIL, OK, WARN, Check
 from baton.errors import BatonError
 from baton.openclaw.access import Verdict, check_pair, phantom_warning
-from baton.openclaw.checks import FAIL, OK, WARN, Check, run_checks, some
+from baton.openclaw.checks import run_checks, some
 from baton.openclaw.config import find_config
 from baton.openclaw.includes import InvalidConfig
 from baton.openclaw.patch import Pair, propose

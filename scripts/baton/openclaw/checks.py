@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from baton.core.findings import FAIL, OK, WARN, Check
 from baton.openclaw import access
 from baton.openclaw.patch import Pair
 from baton.openclaw.policy import SEND, WATCH_TOOLS, sandbox_mode, session_tools
@@ -13,15 +13,8 @@ from baton.openclaw.release import parse_release
 from baton.openclaw.roster import ADD_AGENT, normalise_id, written_agents
 from baton.openclaw.setup import Setup
 
-OK, WARN, FAIL = "OK", "WARN", "FAIL"
 # One release from each span with rules of its own.
 _ERAS = ("2026.4.15", "2026.8.2", "2026.9.2", "2026.9.6")
-
-
-class Check(NamedTuple):
-    name: str
-    status: str
-    detail: str
 
 
 def some(names: list[str], most: int = 8) -> str:

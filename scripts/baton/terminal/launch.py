@@ -88,7 +88,9 @@ def start(tmux: Tmux, window: Window, restart: bool = False) -> Pane:
 @contextmanager
 def _one_starter(tmux: Tmux) -> Iterator[None]:
     """Two would each find no window, and each make one."""
-    user = os.getuid() if sys.platform != "win32" else 0
+    user = 0
+    if sys.platform != "win32":
+        user = os.getuid()
     beside = tmux.socket or os.path.join(os.environ.get("TMUX_TMPDIR", "/tmp"), f"tmux-{user}", "default")
     os.makedirs(os.path.dirname(beside), mode=0o700, exist_ok=True)
     held = locks.acquire(f"{beside}.baton-lock")

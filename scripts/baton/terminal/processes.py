@@ -74,7 +74,7 @@ def _from_proc(pane_pid: int) -> list[Process]:
         group = _stat(pane_pid)[5]
     except (OSError, IndexError):
         return []
-    found = []
+    found: list[Process] = []
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError):  # it has just ended
             if sys.platform != "win32" and os.getpgid(int(pid)) == int(group):

@@ -11,11 +11,11 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import Any
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).parents[2])
@@ -29,8 +29,11 @@ _SHELL = """set -C; echo $$ >"$0/claim" || exit
 
 def start(folder: Path, argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes] | None:
     """Start a keeper. None if one seems to be starting already."""
-    launch: Callable[..., subprocess.Popen[bytes]]
-    launch = partial(subprocess.Popen, cwd=cwd, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+
+    def launch(words: list[str], **options: Any) -> subprocess.Popen[bytes]:
+        quiet = {"stdin": DEVNULL, "stdout": DEVNULL, "stderr": DEVNULL, **options}
+        return subprocess.Popen(words, cwd=cwd, env=env, **quiet)
+
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
         return launch([sys.executable, "-BES", __file__, str(folder), *argv], creationflags=flags)

@@ -9,20 +9,12 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from baton.core.findings import FAIL, OK, WARN, Check
 from baton.core.model import Spec
 from baton.playbooks.team import git
 from baton.playbooks.team.model import Project
 from baton.terminal.profile import profile
-
-OK, WARN, FAIL = "OK", "WARN", "FAIL"
-
-
-class Check(NamedTuple):
-    name: str
-    status: str
-    detail: str  # the cause, and how to settle it
 
 
 def check_project(project: Project, push: bool) -> Iterator[Check]:

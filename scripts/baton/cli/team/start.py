@@ -24,9 +24,9 @@ from baton.cli.options import (
 from baton.cli.team import preflight
 from baton.cli.team.caller import Caller, bookmarks, last_team
 from baton.cli.team.desks import has_panes, session_of
-from baton.cli.team.preflight import FAIL, Check
 from baton.cli.view import command
 from baton.cli.wiring import in_exec
+from baton.core.findings import FAIL, Check
 from baton.core.folders import create_run, in_installed_skill, outputs, starting
 from baton.core.model import Spec
 from baton.core.run import Run
