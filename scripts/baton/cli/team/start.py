@@ -26,7 +26,7 @@ from baton.cli.team.caller import Caller, bookmarks, last_team
 from baton.cli.team.desks import has_panes, session_of
 from baton.cli.view import command
 from baton.cli.wiring import in_exec
-from baton.core.findings import FAIL, Check
+from baton.core.findings import FAIL, OK, WARN, Check
 from baton.core.folders import create_run, in_installed_skill, outputs, starting
 from baton.core.model import Spec
 from baton.core.run import Run
@@ -147,9 +147,7 @@ def _resumed(going: Sequence[Run], projects: Sequence[Project]) -> tuple[Run, li
             f"a team is already at work on {', '.join(run.get('projects'))}, from other specs than these. "
             f"Let it finish, or end it first: {down}"
         )
-    return run, [
-        Check("team", preflight.OK, "this team is up already, and keeps the options it started with.")
-    ]
+    return run, [Check("team", OK, "this team is up already, and keeps the options it started with.")]
 
 
 def _bookmarks(project: Project) -> Path:
@@ -208,9 +206,9 @@ def _line(check: Check) -> str:
 
 def _show_checks(checks: Sequence[Check], as_json: bool) -> int:
     statuses = {check.status for check in checks}
-    overall = next(status for status in (FAIL, preflight.WARN, preflight.OK) if status in statuses)
+    overall = next(status for status in (FAIL, WARN, OK) if status in statuses)
     fix = "settle each FAIL, and run this again." if overall == FAIL else "run this again without --check."
     then = f"Nothing was started. Next: {fix}"
     fields = {"overall": overall, "checks": [check._asdict() for check in checks], "next": then}
     print_result(as_json, fields, *map(_line, checks), then)
-    return FAILURE if overall == FAIL else int(overall == preflight.WARN)
+    return FAILURE if overall == FAIL else int(overall == WARN)
