@@ -65,15 +65,18 @@ def teams(seconds):
 
 
 def start_pair(gateway, seconds):
-    def work(_):
-        time.sleep(seconds)
+    def work(agent):
+        # The gateway repeats a request that stays silent for long, and that must not restart the work.
+        time.sleep(max(0, gateway.model.heard(agent)[0].at + seconds - time.time()))
         return RESULT
 
     ours, theirs = teams(seconds)
     for agent in ours:
-        gateway.model.scripts[agent] = worker(work)
+        gateway.model.scripts[agent] = worker(lambda _, agent=agent: work(agent))
     for agent in theirs:
-        gateway.model.scripts[agent] = lambda one: work(one) if "TASK" in one.prompt else "ANNOUNCE_SKIP"
+        gateway.model.scripts[agent] = lambda one: (
+            work(one.agent) if "TASK" in one.prompt else "ANNOUNCE_SKIP"
+        )
     tasks = [{"id": agent, "agent": agent, "prompt": PROMPT} for agent in ours]
     return Lead(gateway, {"goal": REQUEST, "tasks": tasks}), Poller(gateway, theirs)
 
