@@ -3,11 +3,8 @@
 The polling agent keeps the books itself, as cheaply as that can be done: it sends all three tasks at
 once, makes one batched poll each 45 s, and answers every reply-back with REPLY_SKIP. Filler of the same
 size stands in for its skill. All conversations run at once on one gateway, each with agents of its own.
-
-    python -m benchmarks.gateway [SECONDS_OF_WORK...]
 """
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -96,7 +93,7 @@ def measure(durations):
     return {seconds: [main.requests for main in pair] for seconds, pair in pairs.items()}
 
 
-def request_bytes(durations=(SHORT, LONG)):
+def rows(durations=(SHORT, LONG)):
     measured, rows = measure(durations), []
     for seconds, sides in measured.items():
         ours, theirs = (sum(request.size for request in side) / 1000 for side in sides)
@@ -110,8 +107,3 @@ def request_bytes(durations=(SHORT, LONG)):
             met = met and calls <= len(measured[SHORT][0])
         rows.append((f"Main agent's requests, three agents, {seconds} s of work", figure, target, met))
     return rows
-
-
-if __name__ == "__main__":
-    for row in request_bytes([int(seconds) for seconds in sys.argv[1:]] or (SHORT, LONG)):
-        print(*row, sep=" | ")
