@@ -1,7 +1,4 @@
-"""How fast Baton drives a real Claude Code in tmux.
-
-From tests/: `./isolate python -m benchmarks.terminal`.
-"""
+"""How fast Baton drives a real Claude Code in tmux."""
 
 import contextlib
 import statistics

@@ -61,6 +61,9 @@ def test_a_silent_gateway_does_not_hold_up_a_result(office, monkeypatch):
     office.start("pm")
     over = threading.Event()
     office.gateway.fault = lambda handler: over.wait(600)
+    monkeypatch.setattr("baton.transports.session_lookout.SILENCE", 600)
+    assert "has not answered" not in office.wait(timeout=1)["next"]  # a first read is often this slow
+    monkeypatch.setattr("baton.transports.session_lookout.SILENCE", 0.1)
     assert "has not answered" in office.wait(timeout=1)["next"]
     office.gateway.fault = lambda handler: office.write("pm") or over.wait(600)
     assert office.wait(timeout=100)["state"] == "done"  # while the read still hangs

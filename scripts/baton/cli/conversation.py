@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from baton.cli import trigger, wakeups
-from baton.cli.view import OUTPUT_BYTES, Turn, command, next_step, show
+from baton.cli.view import OUTPUT_BYTES, Turn, attachment, command, next_step, show
 from baton.cli.wiring import engine_for, in_exec, sessions_of
 from baton.core.model import OPEN_STATES
 from baton.core.run import Run
@@ -138,7 +138,7 @@ class _Conversation:
             run.put("told", run.get("ended_at"))
         deliver = [next_step(run)]
         if self.woken:  # this turn has not read SKILL.md
-            deliver.append(f"Your final text goes to the user. End it with the line MEDIA:{run.report_path}")
+            deliver.append(f"Your final text goes to the user. End it with the line MEDIA:{attachment(run)}")
         had_job = run.get("wake_job") or self.woken == "kept"
         for key in ("wake_job", "handed_over", "driver_asked", "timed"):
             if run.get(key):

@@ -9,7 +9,7 @@ from pathlib import Path
 from baton.cli import conversation
 from baton.cli.console import GOOD, NOT_YET, Parser, amount
 from baton.cli.options import add_run, add_start_options, start_settings
-from baton.cli.view import show
+from baton.cli.view import set_going, show
 from baton.cli.wakeups import WOKEN
 from baton.cli.wiring import Wiring, engine_for
 from baton.core import actions
@@ -24,7 +24,7 @@ from baton.errors import BatonError
 def start(parser: Parser, argv: list[str]) -> int:
     args = _plan_arguments(parser, argv)
     run = _open_plan(args, residents=True)
-    return _going(run, conversation.attend(run, args.json))
+    return set_going(run, conversation.attend(run, args.json))
 
 
 def run(parser: Parser, argv: list[str]) -> int:
@@ -56,11 +56,6 @@ def _open_plan(args: argparse.Namespace, residents: bool) -> Run:
     if (plan.tier == 2 or shown_first) and not args.confirmed:
         settings["questions"] = {"consent": say(plan.settings["lang"], "consent")}
     return create_run(args.out, {**settings, **plan.settings}, plan.tasks)
-
-
-def _going(run: Run, status: int) -> int:
-    """Setting work going is all that `start` and `retry` are asked to do."""
-    return GOOD if run.state == "running" else status
 
 
 def wait(parser: Parser, argv: list[str]) -> int:
@@ -96,7 +91,7 @@ def retry(parser: Parser, argv: list[str]) -> int:
     args = parser.parse_intermixed_args(argv)
     run = find_run(args.run, args.out)
     actions.retry(engine_for(run), [*args.tasks, *args.task], args.answer, args.force)
-    return _going(run, conversation.attend(run, args.json))
+    return set_going(run, conversation.attend(run, args.json))
 
 
 def cancel(parser: Parser, argv: list[str]) -> int:

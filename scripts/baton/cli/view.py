@@ -5,9 +5,11 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.cli.console import FAILURE, GOOD, NOT_YET, print_json
+from baton.cli.wiring import in_exec
 from baton.core.playbook import Playbook
 from baton.core.progress import headline
 from baton.core.run import Run
@@ -39,6 +41,16 @@ def attach_command(run: Run, session: str) -> str:
     return shlex.join(["tmux", *socket, "attach", "-t", session])
 
 
+def from_chat(*flags: str) -> list[str]:
+    """What a printed command that starts a run needs when an agent, not a person, will run it."""
+    return [*flags, "--from", "YOUR_SESSION_KEY"] if in_exec() else []
+
+
+def attachment(run: Run) -> str:
+    """The file for the user: the report, unless a playbook has made something better."""
+    return str(Path(run.get("attach_from"), run.get("attach")) if run.get("attach") else run.report_path)
+
+
 def next_step(run: Run) -> str:
     def on_run(verb: str, *more: str) -> str:
         return command("orchestrate", verb, run.folder, *more)
@@ -59,6 +71,9 @@ def next_step(run: Run) -> str:
         return f"Next: ask the user. Then `cancel`, or go on with: {on_run('retry', '--task', key, *answer)}"
     if run.state == "running":
         return f"Next: {on_run('wait')}"
+    if run.state == "done" and run.get("attach"):
+        chosen = command("orchestrate", *run.get("offer_with"), "CHOICE")
+        return f"Next: give the user the summary and options, with {attachment(run)}. If they pick: {chosen}"
     again = f" If they want another try: {on_run('retry')}" if run.state == "failed" else ""
     return f"Next: give the user the summary above, and attach the report.{again}"
 
@@ -104,6 +119,11 @@ def show(
         room = max(2000, OUTPUT_BYTES - len(head.encode()) - len(foot.encode()))
         print(head, _results(run, room) if results else _task_lines(run), foot, sep="\n")
     return exit_status(run)
+
+
+def set_going(run: Run, status: int) -> int:
+    """The exit status of a command that was asked only to set work going."""
+    return GOOD if run.state == "running" else status
 
 
 def exit_status(run: Run) -> int:

@@ -30,6 +30,7 @@ BRIEF, SENT = "brief", "sent"  # the stages that follow roles.CLEAR and roles.AC
 LINGER = 0.5  # seconds that one call may spend seeing a paste through
 ABANDONED = 30.0  # seconds that a pane may rest, its turn over, before another run's claim on it lapses
 STARTUP = 60.0  # seconds without a recognisable screen after which a person is asked to look
+SETTLING = 10.0  # seconds before a draft in a pane that Baton launched is put to a person
 LONGEST_WAIT = 5.0  # seconds between looks at a pane that has long kept a brief waiting
 RATE_LIMIT_PAUSE = 60.0
 
@@ -172,7 +173,9 @@ class PaneTransport:
             job.remember(stage=SENT)
             return self.observe(job)
         lost = result.state == screen.UNKNOWN and terminal.quiet > (STARTUP if terminal.profile else 5)
-        if result.passing and not lost:
+        # A CLI that is starting may print a warning across its box, where it looks like a draft.
+        settling = result.state == send.DRAFT and job.run.now() < job.handle.get("launched", 0) + SETTLING
+        if settling or (result.passing and not lost):
             return Seen(UNSENT, detail=result.reason)
         if result.state in (screen.EXITED, send.STUCK):
             return _failure(result.reason, by_api=result.state == send.STUCK)
@@ -203,6 +206,7 @@ class PaneTransport:
                 pane=pane.id,
                 pid=pane.pid,
                 name=pane.name,
+                launched=job.run.now() if window else 0,
                 stage=roles.ACTIVATE if fresh else roles.CLEAR,  # a new CLI has nothing to clear
                 loaded=any(role) and roles.is_loaded(terminal, *role),
             )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # a run with no session to watch does not pay for importing a
     from baton.openclaw.monitor import Monitor, Watch
 
 GRACE = 60.0  # seconds for a send to show up in history before it is offered once more
+SILENCE = 5.0  # seconds that a first read may take before the user hears that the gateway is silent
 WINDING_DOWN = 120.0  # a sub-agent may hold its slot for this long after writing its result
 
 
@@ -29,6 +30,7 @@ class Lookout:
         self.unread = ""  # why the gateway could not be read, the last time
         self._host, self._sender = host, sender
         self._monitor: Monitor | None = None
+        self._began = 0.0  # when the monitor was made
         self._watches: dict[str, Watch] = {}
         self._as_of: tuple[Run, int] | None = None
 
@@ -43,7 +45,8 @@ class Lookout:
         view = monitor.view(job.tag, self.patience if self._must_know(job) else 0.0)
         self.patience = max(0.0, self.patience - (time.monotonic() - began))
         error = monitor.error
-        self.unread = str(error or ("" if monitor.listed else "it has not answered"))
+        silent = not monitor.listed and time.monotonic() - self._began > SILENCE
+        self.unread = str(error or ("it has not answered" if silent else ""))
         if not view:  # a hiccup is no evidence that an agent seen at work has stopped
             return Seen(WORKING if job.attempt.taken and (not error or error.passing) else UNKNOWN)
         seen = judge(view, self._watches[job.tag], self._sender()[0], self._host.is_current)
@@ -96,6 +99,7 @@ class Lookout:
                 self.unread = str(error)
                 return None
             self._monitor = Monitor(gateway, run.now, self.whole_seconds)
+            self._began = time.monotonic()
         if self._as_of != (run, run.ledger.revision):
             self._as_of = (run, run.ledger.revision)
             out = (one for one in run.open_attempts() if "offered" in one.handle and not one.handle["own"])

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from playbooks.project.crew import turns
-from playbooks.project.shop import CREW, PLANNING
+from playbooks.project.shop import CREW, PLANNING, RELAY
 from rigs.tools import script_json
 
 CLAIMS = {"say": "Written.\n[DONE]"}
@@ -24,6 +24,21 @@ def test_init_writes_a_brief_that_must_be_filled_in(shop, name, heading):
     shop.write({"docs/project-brief.md": brief + "Sell tea."})
     assert "exists already" in shop.manage("init")["error"]
     assert shop.flow("plan")["state"] == "done"
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_planning_can_go_straight_on_to_the_stories(shop, planned):
+    if planned:
+        shop.flow("plan")
+    run = shop.flow("plan", "--develop")
+    assert (run["state"], shop.turns()) == ("done", PLANNING + RELAY)
+    assert [story["passed"] for story in run["stories"]] == [True] * 3
+    assert shop.flow("plan", "--develop")["run"] == run["run"]
+
+
+def test_init_tells_an_agent_the_flags_that_a_chat_needs(shop):
+    shop.project, shop.env["OPENCLAW_SHELL"] = shop.folder / "tea", "exec"
+    assert shop.manage("init")["next"].endswith("--detach --from YOUR_SESSION_KEY")
 
 
 def test_planning_needs_a_brief(shop):

@@ -99,7 +99,7 @@ def test_the_board_lines_up_in_chinese_in_every_state(stage):
 def test_a_next_action_runs_once_with_the_rooms_context(stage):
     stage.init("ARCH, PM").script({"postmortem": "{usual}\nNEXT: ARCH — draw the schema"})
     assert "no run" in stage.json("next")["error"]
-    stage.run()
+    assert "SHOP-BLUEPRINT.md. If they pick" in stage.run()["next"]
     listed = stage.json("next")["actions"]
     assert [(one["choice"], one["role"]) for one in listed[:3]] == [("1", "arch"), ("2", "pm"), ("3", "arch")]
 

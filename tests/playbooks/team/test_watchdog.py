@@ -4,9 +4,12 @@ import time
 
 import pytest
 
+from baton.core.playbook import Outcome
 from baton.errors import BatonError
 from baton.playbooks.team.model import parse_quiet_hours
+from baton.playbooks.team.watchdog import review_failure
 from rigs.desk import is_alive
+from rigs.puppet import Stage
 
 
 def test_a_stalled_engineer_is_nudged_and_then_replaced_by_one_that_gets_the_history(night):
@@ -57,6 +60,12 @@ def test_a_rate_limit_is_waited_out_and_costs_no_attempt(night):
 
     assert night.finish()["state"] == "done" and run.tasks["shop.api"].failures == 1
     assert "met a rate limit" in night.report() and "broke off" in night.report()
+
+
+def test_a_lost_connection_is_waited_out_too(tmp_path):
+    run = Stage(tmp_path, "a").run
+    outcome = Outcome("failed", detail="API Error: Connection dropped (ECONNRESET)")
+    assert review_failure(run, run.tasks["a"], outcome).retry_after == 60
 
 
 def test_quiet_hours_hold_new_work_and_let_running_work_finish(night):

@@ -8,7 +8,7 @@ from importlib import import_module
 from baton.cli.console import Parser
 from baton.cli.dispatch import dispatch
 from baton.cli.project.windows import TeamWindows
-from baton.cli.view import attach_command, command
+from baton.cli.view import attach_command, command, from_chat
 from baton.core.run import Run
 from baton.playbooks.project.playbook import Project
 from baton.playbooks.project.words import say
@@ -53,7 +53,7 @@ class _WithCommands(Project):
         if run.get("session") and not run.get("ended"):
             hints["watch"] = attach_command(run, run.get("session"))
         if run.state == "done" and run.get("flow") in ("plan", "iterate") and not run.get("then_develop"):
-            hints["then"] = command("orchestrate", "project", "develop", self.folder)
+            hints["then"] = command("orchestrate", "project", "develop", self.folder, *from_chat("--detach"))
         return [*super().sections(), *((say(run.lang, key), [line]) for key, line in hints.items())]
 
 

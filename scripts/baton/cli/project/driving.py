@@ -41,7 +41,8 @@ def check_relay(project: Path, flow: str, uses_orchestrix: bool) -> None:
 
 def revive(run: Run, past_limit: bool) -> None:
     """Lift a pause, and try again what failed or was stopped. An open question stays open."""
-    check_relay(Path(run.get("project")), run.get("flow"), run.get("orchestrix"))
+    flow = "develop" if run.get("then_develop") else run.get("flow")
+    check_relay(Path(run.get("project")), flow, run.get("orchestrix"))
     with run.lock():
         actions.resume(run)
         stopped = [

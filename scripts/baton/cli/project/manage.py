@@ -9,7 +9,7 @@ from baton.cli import check_status
 from baton.cli.console import GOOD, NOT_YET, Parser, add_json, print_result
 from baton.cli.options import add_language, add_run_options, starter_language
 from baton.cli.project import casting, driving, windows
-from baton.cli.view import Turn, command, show
+from baton.cli.view import Turn, command, from_chat, show
 from baton.cli.wiring import engine_for, playbook_for
 from baton.core import actions
 from baton.core.run import Run
@@ -30,7 +30,8 @@ def init(name: str, parser: Parser, argv: list[str]) -> int:
     if brief.exists() and brief.stat().st_size:
         raise BatonError(f"{brief} exists already, and was left as it is. Edit it, then run `project plan`.")
     write_text(brief, documents.starter(project, starter_language(args.lang, project.name)))
-    following = f"Next: fill it in, then run {command('orchestrate', 'project', 'plan', project)}"
+    plan = command("orchestrate", "project", "plan", project, *from_chat("--detach"))
+    following = f"Next: read it and fill it in. Then, with --develop to go on to the stories: {plan}"
     fields = {"project": str(project), "brief": str(brief), "next": following}
     print_result(args.json, fields, f"Wrote {brief}", following)
     return GOOD

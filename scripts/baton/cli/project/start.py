@@ -37,7 +37,7 @@ _TEXTS = {
 def start(flow: str, parser: Parser, argv: list[str]) -> int:
     args = _arguments(flow, parser, argv)
     project, request = casting.project_folder(args.dir), _request(flow, args)
-    driving.check_relay(project, flow, args.orchestrix)
+    driving.check_relay(project, "develop" if args.develop else flow, args.orchestrix)
     if flow == "plan":
         documents.check_brief(project)
     if args.detach:
@@ -64,9 +64,9 @@ def _arguments(flow: str, parser: Parser, argv: list[str]) -> argparse.Namespace
     if flow == "plan":
         parser.add_argument("--with-analyst", action="store_true", help="deepen the brief first")
         parser.add_argument("--frontend", action="store_true", help="write a front-end spec too")
-    if flow == "iterate":
+    if flow in ("plan", "iterate"):
         parser.add_argument("--develop", action="store_true", help="go straight on to develop its stories")
-    if flow in ("develop", "iterate"):
+    if flow in ("plan", "develop", "iterate"):
         parser.add_argument("--max-hops", type=int, metavar="N", help=f"handoffs (default: {MAX_HOPS})")
     parser.add_argument("--again", action="store_true", help="start afresh, instead of continuing")
     parser.add_argument("--timeout", type=amount, metavar="S", help=f"for a turn (default: {TIMEOUT:.0f})")
@@ -85,7 +85,8 @@ def _arguments(flow: str, parser: Parser, argv: list[str]) -> argparse.Namespace
 def _request(flow: str, args: argparse.Namespace) -> str:
     """What tells this run from another of the same flow."""
     if flow == "plan":
-        return " ".join(["--with-analyst"] * args.with_analyst + ["--frontend"] * args.frontend)
+        flags = {"--with-analyst": args.with_analyst, "--frontend": args.frontend, "--develop": args.develop}
+        return " ".join(flag for flag, given in flags.items() if given)
     text = printable(args.text.replace("\r\n", "\n")).encode("utf-8", "replace").decode().strip()
     if len(text) > MAX_REQUEST:
         raise BatonError(f"the text is over {MAX_REQUEST:,} characters. Put it in a file, and name the file.")
@@ -139,9 +140,11 @@ def _begin(flow: str, request: str, args: argparse.Namespace, project: Path, ear
     if flow == "plan":
         steps = flows.planning(args.with_analyst, args.frontend)
         turns = steps if args.again else flows.still_to_plan(project, steps, earlier)
-        if not turns and earlier and earlier[-1].state == "done":
+        finished = not turns and earlier and earlier[-1].state == "done"
+        if finished and (not args.develop or earlier[-1].get("then_develop")):
             return earlier[-1]
         kept = [f"{turn.role} {turn.command}" for turn in steps if turn not in turns]
+        turns = [*turns, flows.opening("develop")] if args.develop else turns
     else:
         stopped = flow == "develop" and earlier and earlier[-1].state == "cancelled"
         turns = [flows.opening("continue" if stopped and not request and not args.again else flow, request)]

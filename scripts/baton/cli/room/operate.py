@@ -9,7 +9,7 @@ from typing import Any
 from baton.cli import conversation
 from baton.cli.console import GOOD, print_result
 from baton.cli.options import cast, read_agents, start_settings
-from baton.cli.view import command
+from baton.cli.view import command, from_chat, set_going
 from baton.cli.wiring import engine_for, in_exec
 from baton.core import actions
 from baton.core.folders import starting
@@ -33,7 +33,7 @@ def init(args: argparse.Namespace) -> int:
     preset = preset_named(args.preset)
     room = create_room(args.name, args.workspace, preset, args.lang)
     brief, roles = room.path / "BRIEF.md", [role.upper() for role in (*PRESETS[preset], "chaos")]
-    step = f"Next: fill in {brief}, then: {room_command('run', room)}"
+    step = f"Next: read {brief} and fill it in, then: {room_command('run', room, *from_chat())}"
     fields = {"room": str(room.path), "preset": preset, "roles": roles, "brief": str(brief), "next": step}
     print_result(args.json, fields, f"Room: {room.path}", f"Preset {preset}: {', '.join(roles)}", step)
     return GOOD
@@ -117,8 +117,7 @@ def _drive(run: Run, as_json: bool) -> int:
     roles = [task.agent for task in run.tasks.values() if task.state in OPEN_STATES]
     roles += [] if run.get("closed") else session.seated
     if in_exec() or any(agent_spec(run.get("agents"), role)["via"] == "session" for role in roles):
-        status = conversation.attend(run, as_json)
-        return GOOD if run.state == "running" else status
+        return set_going(run, conversation.attend(run, as_json))
     return conversation.carry_out(run, as_json)
 
 

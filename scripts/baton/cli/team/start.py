@@ -24,7 +24,7 @@ from baton.cli.options import (
 from baton.cli.team import preflight
 from baton.cli.team.caller import Caller, bookmarks, last_team
 from baton.cli.team.desks import has_panes, session_of
-from baton.cli.view import command
+from baton.cli.view import command, from_chat, set_going
 from baton.cli.wiring import in_exec
 from baton.core.findings import FAIL, OK, WARN, Check
 from baton.core.folders import create_run, in_installed_skill, outputs, starting
@@ -57,7 +57,8 @@ def init(parser: Parser, argv: list[str], caller: Caller) -> int:
     lang = starter_language(args.lang, args.path)
     repo = git.ask(path.parent, "rev-parse", "--show-toplevel") or ""
     write_text(path, render("team/spec.md", lang, "spec", name=Path(repo).name, repo=repo) + "\n")
-    then = f"Next: fill it in, then {command('orchestrate', 'team', 'up', path, '--check')}"
+    start = command("orchestrate", "team", "up", path, "--permissions", "LEVEL", *from_chat())
+    then = f"Next: read it and fill it in. Then, with the user's choice of ask, edits or all: {start}"
     print_result(args.json, {"spec": str(path), "next": then}, f"Wrote {path}", then)
     return GOOD
 
@@ -109,7 +110,7 @@ def up(parser: Parser, argv: list[str], caller: Caller) -> int:
         print(_line(check), file=sys.stderr if args.json else sys.stdout)
     if has_panes(run) or run.get("socket"):
         detach(run, session_of(run))
-        return conversation.hand_over(run, args.json)
+        return set_going(run, conversation.hand_over(run, args.json))
     return conversation.attend(run, args.json) if in_exec() else conversation.carry_out(run, args.json)
 
 

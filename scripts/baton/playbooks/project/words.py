@@ -69,7 +69,7 @@ _WORDS = {
     "handoffs": ("Handoffs", "交接记录"),
     "held": ("not delivered", "未送达"),
     "watch": ("To watch the team", "查看团队窗口"),
-    "then": ("To start development", "开始开发"),
+    "then": ("To start development, once the user says so", "用户同意后开始开发"),
 }
 
 

@@ -213,6 +213,7 @@ def act(session: Session, action: Action, again: bool) -> str:
         name = f"next-{len(earlier) + 1}-{action.key}"
         folder = f"artifacts/s{session.number}-{name}"
         prompt = session.prompt("action", action=action.text, path=session.room.path / session.artifact)
+        run.put("attach", None)  # the user has the blueprint; the report has what this action makes
         flow = Flow(session)
         flow.previous = []  # an action that failed must not hold up the next
         return flow.add(

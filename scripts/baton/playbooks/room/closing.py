@@ -91,6 +91,7 @@ def close(session: Session) -> None:
     room.write("TLDR.md", "\n".join(_tldr(session)) + "\n")
     room.write(session.postmortem, "\n\n".join(_postmortem(session)) + "\n")
     run.put("closed", True)
+    run.put("attach", session.artifact)
 
 
 def _postmortem(session: Session) -> Iterator[str]:

@@ -44,7 +44,9 @@ def follow_move(room: Room, run: Run) -> None:
 
 
 def _address(room: Room) -> dict[str, Any]:
-    return {"room": str(room.path), "answer_with": ["room", "answer", str(room.path)]}
+    path = str(room.path)
+    commands = {"answer_with": ["room", "answer", path], "offer_with": ["room", "next", path]}
+    return {"room": path, "attach_from": path, **commands}
 
 
 def has_finished(room: Room, mode: str) -> bool:

@@ -25,7 +25,8 @@ FIRST_WAIT, LONGEST_WAIT, MAX_WAITS = 60.0, 1800.0, 30  # about 12 hours in all
 
 _RATE_LIMIT = re.compile(
     r"rate.?limit(?:ed|_error| exceeded| reached)|usage limit|hit your limit|too many requests|quota exceeded"
-    r"|resource_exhausted|overloaded|(?:error|status|code)\W{1,4}(?:429|529)\b",
+    r"|resource_exhausted|overloaded|(?:error|status|code)\W{1,4}(?:429|529)\b"
+    r"|API Error.{0,40}(?:connection (?:dropped|error|refused)|unable to connect|ECONN)",
     re.I,
 )
 
@@ -122,7 +123,7 @@ def was_stalled(task: Task, number: int) -> bool:
 
 
 def review_failure(run: Run, task: Task, outcome: Outcome) -> Outcome:
-    """An attempt has ended with no marker. A rate limit is waited out, and costs no attempt."""
+    """An attempt has ended with no marker. A rate limit or an outage is waited out, at no cost."""
     if outcome.stopped:
         count_stall(run, task)
         return outcome

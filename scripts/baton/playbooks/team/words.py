@@ -46,7 +46,10 @@ _WORDS = {
         "{name} broke off on {task} and was started again: {cause}",
         "{name} 在 {task} 上中断，已重新开始：{cause}",
     ),
-    "rate_limited": ("{task} met a rate limit and was held for {time}.", "{task} 遇到限流，暂缓 {time}。"),
+    "rate_limited": (
+        "{task} met a rate limit or an outage and was held for {time}.",
+        "{task} 遇到限流或断连，暂缓 {time}。",
+    ),
     "moved": ("{name} moved from {source} to {project}.", "{name} 从 {source} 调到了 {project}。"),
     # The tree
     "member_idle": ("idle", "空闲"),
