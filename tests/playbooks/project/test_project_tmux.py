@@ -139,6 +139,8 @@ def test_orchestrix_roles_are_activated_with_its_command(shop):
 
 @pytest.mark.parametrize("cli", ["codex", "gemini"])
 def test_another_cli_can_relay(shop, cli):
+    if cli == "codex":  # a user's Codex has run before; four first runs at once race to make its database
+        shop.tmux.shows(shop.tmux.open("codex", "--no-daemon", session="mine", cwd=shop.project), "Ask Codex")
     shop.script(
         {"sm *draft": [hand("qa", "*status"), {"say": "[DONE]"}], "qa *status": [hand("sm", "*draft")]}
     )
