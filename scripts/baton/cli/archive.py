@@ -12,6 +12,7 @@ from baton.cli.options import add_out
 from baton.cli.view import command
 from baton.core.folders import outputs, run_folders
 from baton.core.model import FINAL_STATES
+from baton.core.progress import tally
 from baton.core.run import Run
 from baton.core.text import fit, one_line
 from baton.errors import BatonError
@@ -44,14 +45,14 @@ def _row(folder: Path) -> dict[str, Any]:
     except BatonError as error:
         return {**row, "state": "unreadable", "goal": str(error), "done": 0, "tasks": 0, "ended": None}
     run.ledger.close()
-    done = sum(task.state == "done" for task in run.tasks.values())
+    done, total = tally(run)
     ended = run.get("ended_at") if run.state in FINAL_STATES else None
     return {
         **row,
         "state": run.state,
         "goal": run.get("goal"),
         "done": done,
-        "tasks": len(run.tasks),
+        "tasks": total,
         "ended": ended,
     }
 

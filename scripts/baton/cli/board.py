@@ -8,7 +8,7 @@ import time
 
 from baton.cli.wiring import engine_for
 from baton.core.model import Task
-from baton.core.progress import headline
+from baton.core.progress import headline, tally
 from baton.core.run import Run
 from baton.core.text import duration, fit, one_line, width
 from baton.core.words import say
@@ -71,7 +71,8 @@ class Redrawn:
 def board(run: Run, columns: int, rows: int) -> list[str]:
     """Lines that never wrap or scroll, as either would break the repainting."""
     tasks, columns = list(run.tasks.values()), max(columns - 1, 10)
-    filled = 20 * sum(task.state == "done" for task in tasks) // max(len(tasks), 1)
+    done, total = tally(run)
+    filled = 20 * done // max(total, 1)
     lines = [
         fit(run.get("goal"), columns),
         fit(f"{'█' * filled}{'░' * (20 - filled)} {headline(run)}", columns),

@@ -32,6 +32,7 @@ class Task(NamedTuple):
     note: str = ""  # the last failure, the question, or why it was skipped
     answers: Sequence[Sequence[str]] = ()  # pairs of a question and the user's answer
     not_before: float = 0.0
+    chore: bool = False  # a playbook's own overhead, such as a check-in: not counted as progress
 
 
 class Attempt(NamedTuple):

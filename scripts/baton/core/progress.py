@@ -11,7 +11,13 @@ def elapsed(run: Run) -> float:
     return float((run.get("ended_at") if run.get("ended") else run.now()) - run.get("created"))
 
 
+def tally(run: Run) -> tuple[int, int]:
+    """How many tasks are done, and how many there are. Chores would make a run look further on than it is."""
+    states = [task.state for task in run.tasks.values() if not task.chore]
+    return states.count("done"), len(states)
+
+
 def headline(run: Run) -> str:
-    done = sum(task.state == "done" for task in run.tasks.values())
-    progress = say(run.lang, "progress", done=done, total=len(run.tasks))
+    done, total = tally(run)
+    progress = say(run.lang, "progress", done=done, total=total)
     return f"{say(run.lang, run.state)} · {progress} · {duration(elapsed(run))}"

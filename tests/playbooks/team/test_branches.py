@@ -32,7 +32,8 @@ def test_a_spec_becomes_tested_branches_and_a_true_report(night):
     night.git("shop", "switch", "-q", tasks["shop.e2e"]["branch"])
     assert {path.stem for path in (night.folder / "shop").glob("*.txt")} == {"api", "page", "e2e"}
     top = Path(status["report"]).read_text(encoding="utf-8").partition("## pm-shop")[0]
-    assert "3 of 3 tasks done" in top and "is unchanged" in top
+    assert len(status["tasks"]) > 3  # with the plan, the check-in and the test runs
+    assert "3 of 3 tasks done" in top.partition("## ")[0] and "is unchanged" in top
     assert "bogus" not in top and "merged" not in top
 
 

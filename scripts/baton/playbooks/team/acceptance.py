@@ -75,7 +75,7 @@ def _request_tests(run: Run, task: Task) -> None:
     name, owner = f"{task.id}.{TESTS}", task.data["project"]
     if name not in run.tasks:
         prompt = say(run.lang, "run_tests", task=task.id)
-        run.add(Task(name, tester_of(owner), prompt, timeout=rules(run).test_timeout))
+        run.add(Task(name, tester_of(owner), prompt, timeout=rules(run).test_timeout, chore=True))
     run.update(
         name,
         state="waiting",

@@ -82,4 +82,5 @@ def _check_in(run: Run, manager: Member) -> bool:
 def _assign(run: Run, manager: Member, kind: str, name: str, news: list[str]) -> None:
     prompt = say(run.lang, f"{manager.role}_{kind}", project=manager.project)
     data = {"kind": kind, "project": manager.project, "news": news}
-    run.add(Task(f"{manager.name}.{name}", manager.name, prompt, timeout=MANAGER_TIMEOUT, data=data))
+    task_id = f"{manager.name}.{name}"
+    run.add(Task(task_id, manager.name, prompt, timeout=MANAGER_TIMEOUT, data=data, chore=True))
