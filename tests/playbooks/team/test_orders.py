@@ -122,6 +122,21 @@ def test_a_pm_answers_a_blocked_engineer_and_drops_a_task(night):
     assert refused(night.team("add", "d", "Late", "--run", run.folder), "has ended")
 
 
+def test_the_user_answers_in_their_own_name_past_a_pms_limit_by_the_id_shown(night):
+    shop = night.project("a: A {ask; ask; ask; ask; write}")
+    night.up(shop, night.project("b: B {write}", name="blog"))
+    for _ in range(3):
+        night.reach("shop.a", "blocked")
+        night.member("pm-shop", "answer", "a", "Dollars")
+    night.reach("shop.a", "blocked")
+    assert refused(night.member("pm-shop", "answer", "a", "Dollars"), "for the user")
+    assert refused(night.member("pm-blog", "answer", "shop.a", "Yen"), "blog has no task")
+
+    assert night.team("answer", "shop.a", "Euros").returncode == 0
+    assert night.finish()["state"] == "done"
+    assert "Euros" in night.brief("shop.a", 5) and "place) Euros" not in night.brief("shop.a", 5)
+
+
 def test_a_pm_that_plans_nothing_has_not_finished(night):
     night.up(night.project("Something vague", hire=0))
 

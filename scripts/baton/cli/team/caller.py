@@ -12,6 +12,7 @@ from baton.core.run import Run
 from baton.errors import BatonError
 from baton.files import read_text
 from baton.playbooks.team import git, roster
+from baton.playbooks.team.model import USER
 from baton.playbooks.team.roster import Member
 
 
@@ -23,7 +24,7 @@ class Caller(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.member.name if self.member else "user"
+        return self.member.name if self.member else USER
 
     def team(self, named: str | None, out: str | None) -> Run:
         return self.run or find_team(named, out)

@@ -13,7 +13,7 @@ from baton.core.run import Run
 from baton.errors import BatonError
 from baton.files import read_text
 from baton.playbooks.team import backlog, checkins, learnings, roster
-from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, project, projects
+from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, USER, project, projects
 from baton.playbooks.team.words import say
 
 MAX_TEXT = 16 * 1024
@@ -91,7 +91,8 @@ def answer(parser: Parser, argv: list[str], caller: Caller) -> int:
     order = _Order(parser, argv, caller)
     run, text = order.run, order.text
     with run.lock():
-        task = backlog.find(run, order.project, order.args.id)
+        shown = None if caller.member else run.tasks.get(order.args.id)  # as the question named it
+        task = shown or backlog.find(run, order.project, order.args.id)
         backlog.answer(engine_for(run), task, caller.name, text)
     return order.done(f"{task.id} goes on with that answer.", task=task.id)
 
@@ -139,12 +140,12 @@ def tell(parser: Parser, argv: list[str], caller: Caller) -> int:
     if down or (member and member.role == ENGINEER) or (not member and len(projects(run)) == 1):
         to = roster.pm_of(project(run, down or own or projects(run)[0].name).name)
     else:
-        to = ORCHESTRATOR if caller.name != ORCHESTRATOR and ORCHESTRATOR in run.get("members") else "user"
+        to = ORCHESTRATOR if caller.name != ORCHESTRATOR and ORCHESTRATOR in run.get("members") else USER
     with run.change():
         run.log("told", by=caller.name, to=to, project=own, text=text, blocker=order.args.blocker)
         checkins.post(run, to, say(run.lang, "said", by=caller.name, text=text), urgent=not own)
     return order.done(
-        "It will be in the report." if to == "user" else f"{to} will hear at its next check-in.", to=to
+        "It will be in the report." if to == USER else f"{to} will hear at its next check-in.", to=to
     )
 
 

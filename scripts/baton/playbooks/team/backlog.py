@@ -12,7 +12,7 @@ from baton.core.run import Run
 from baton.core.text import one_line
 from baton.errors import BatonError, suggest
 from baton.playbooks.team import roster
-from baton.playbooks.team.model import TESTS, UNASSIGNED, WORK, short_id, work
+from baton.playbooks.team.model import TESTS, UNASSIGNED, USER, WORK, short_id, work
 from baton.playbooks.team.words import say
 
 MAX_TASKS = 50  # for each project, so that a PM cannot go on for ever
@@ -90,6 +90,9 @@ def drop(engine: Engine, task: Task, by: str, reason: str) -> list[str]:
 def answer(engine: Engine, task: Task, by: str, text: str) -> None:
     if task.state != "blocked":
         raise BatonError(f"{short_id(task)} is {task.state}: it has no question to answer.")
+    if by == USER:
+        actions.retry(engine, [task.id], text)
+        return
     if len(task.answers) >= MAX_ANSWERS:
         raise BatonError(f"{short_id(task)} has had {MAX_ANSWERS} answers. Leave this question for the user.")
     with engine.run.change():

@@ -12,6 +12,7 @@ from baton.core.run import Run
 from baton.errors import BatonError, suggest
 
 ORCHESTRATOR, PM, ENGINEER = ROLES = ("orchestrator", "pm", "engineer")
+USER = "user"  # in place of a member's name
 UNASSIGNED = "unassigned"  # the agent of a task that any engineer of its project may take
 PLAN, CHECK_IN, WORK, TESTS = "plan", "check-in", "work", "tests"
 UNFINISHED = ("waiting", "running", "blocked")

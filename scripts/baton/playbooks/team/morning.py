@@ -10,7 +10,17 @@ from baton.core.model import Task
 from baton.core.run import Run
 from baton.core.text import one_line
 from baton.playbooks.team import git, roster, tree, worktrees
-from baton.playbooks.team.model import ORCHESTRATOR, TESTS, Project, is_quiet, projects, rules, short_id, work
+from baton.playbooks.team.model import (
+    ORCHESTRATOR,
+    TESTS,
+    USER,
+    Project,
+    is_quiet,
+    projects,
+    rules,
+    short_id,
+    work,
+)
 from baton.playbooks.team.words import say
 
 COMMITS_SHOWN = 8
@@ -87,7 +97,7 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
 def _notes(run: Run, name: str) -> list[str]:
     """What a manager has reported upward. A PM's blockers stand with its project's."""
     told = (event.data for event in run.ledger.events("told") if event.data["by"] == name)
-    upward = [one for one in told if one["to"] in (ORCHESTRATOR, "user")]
+    upward = [one for one in told if one["to"] in (ORCHESTRATOR, USER)]
     shown = [one for one in upward if not (one["blocker"] and one["project"])][-NOTES_SHOWN:]
     return [say(run.lang, "said", by=name, text=one_line(one["text"], 500)) for one in shown]
 
