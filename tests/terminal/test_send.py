@@ -186,11 +186,12 @@ def test_nothing_is_typed_into_a_dead_pane_an_unknown_program_or_synchronised_pa
 def test_a_line_reader_gets_every_line_as_it_is(rig):
     received = rig.folder / "received"
     pane = rig.tmux.open("sh", "-c", 'cat > "$0"', received)
+    assert "cut a line" in rig.send(pane, "x" * 5000, "--cli", "generic")["reason"]
+    # The long text goes last: cat prints nothing, so half of its echo may stay behind and look like a draft.
     texts = ["/clear", "!ls \\", "中文 🎯\nsecond;", "a line of many\n" * 12_000 + "last"]
     for text in texts:
         assert rig.send(pane, "--cli", "generic", "--file", "-", stdin=text)["sent"]
     until(lambda: received.read_text(encoding="utf-8") == "\n".join(texts) + "\n")
-    assert "cut a line" in rig.send(pane, "x" * 5000, "--cli", "generic")["reason"]
 
 
 @pytest.mark.parametrize(("shown", "named"), [("Delete all? [y/N] ", "prompt"), ("> half typed", "draft")])
