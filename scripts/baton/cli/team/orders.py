@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from baton.cli import conversation
 from baton.cli.console import GOOD, Parser, print_result
 from baton.cli.options import add_run_options
 from baton.cli.team.caller import Caller
 from baton.cli.team.desks import TmuxDesks
-from baton.cli.wiring import engine_for
+from baton.cli.view import set_going
+from baton.cli.wiring import engine_for, in_exec
 from baton.core.run import Run
 from baton.errors import BatonError
 from baton.files import read_text
@@ -94,6 +96,8 @@ def answer(parser: Parser, argv: list[str], caller: Caller) -> int:
         shown = None if caller.member else run.tasks.get(order.args.id)  # as the question named it
         task = shown or backlog.find(run, order.project, order.args.id)
         backlog.answer(engine_for(run), task, caller.name, text)
+    if in_exec() and not caller.member and not order.args.json:  # the main agent must hear of the end
+        return set_going(run, conversation.attend(run, False))
     return order.done(f"{task.id} goes on with that answer.", task=task.id)
 
 
