@@ -52,6 +52,18 @@ def after(event, text):
     return lambda brief: event.wait(600) and f"{text}\n[DONE]"
 
 
+def test_the_report_arrives_as_a_file_in_a_turn_that_the_user_began(gateway):
+    lead = Lead(gateway, plan(("prd", "pm")))
+    gateway.call("chat.send", sessionKey=lead.session, message="让 pm 写 PRD", idempotencyKey=lead.session)
+    lead.await_reply()
+
+    def attached():
+        last = gateway.call("chat.history", sessionKey=lead.session)["messages"][-1]["content"]
+        return [(one["type"], one["attachment"]["label"]) for one in last if "attachment" in one]
+
+    assert until(attached, what="the attachment") == [("attachment", "report.md")]
+
+
 def test_a_short_parallel_run_takes_three_model_calls(gateway):
     both = threading.Barrier(2, timeout=90)  # neither finishes unless they overlap
     for agent in ("pm", "architect"):

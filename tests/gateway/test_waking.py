@@ -45,6 +45,13 @@ def test_scenario_cost_ten_idle_minutes_wake_nobody_and_the_end_leaves_no_timer(
     assert "NO_REPLY" in office.trigger() and '"action":"remove"' in office.trigger()  # had it stayed
 
 
+def test_a_woken_turn_that_lost_its_flag_is_still_told_how_to_finish(office):
+    at_work(office, "pm")
+    office.write("pm")
+    told = office.wait()["next"]
+    assert "[cron:JOB_ID" in told and "offer to send it" in told and f"MEDIA:{office.run}" in told
+
+
 def test_the_trigger_changes_nothing(office):
     at_work(office, "pm", {"agent": "dev", "after": ["pm"]})
     office.gateway.show("pm", "done", prompt(office.brief("pm")), "Good.\n[DONE]")

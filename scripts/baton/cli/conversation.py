@@ -26,6 +26,10 @@ MARGIN = 1_400  # bytes of an output kept for the `wait` call, its advice and th
 
 _SEND = "Next: make these calls in one message, exactly as printed."
 _REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--refused TASK`."
+# OpenClaw's own chat takes no document from a scheduled turn, and does not tell the model.
+_DELIVER = (
+    "Your final text goes to the user. Give the file's path, and offer to send it if it is not attached."
+)
 
 
 def attend(run: Run, as_json: bool, timeout: float = 0.0, woken: str = "") -> int:
@@ -137,15 +141,15 @@ class _Conversation:
         if run.get("told") != run.get("ended_at"):
             run.put("told", run.get("ended_at"))
         deliver = [next_step(run)]
-        if self.woken:  # this turn has not read SKILL.md
-            deliver.append(f"Your final text goes to the user. End it with the line MEDIA:{attachment(run)}")
         had_job = run.get("wake_job") or self.woken == "kept"
+        if self.woken or had_job:  # a woken turn has not read SKILL.md, and `retry` drops its --woken
+            deliver.append(f"{_DELIVER} End with the line MEDIA:{attachment(run)}")
         for key in ("wake_job", "handed_over", "driver_asked", "timed"):
             if run.get(key):
                 run.put(key, None)  # a retry starts afresh
         if not had_job or self.woken == "removed":
             return [], deliver, []
-        where = "in [cron:JOB_ID ...] above" if self.woken else 'in what `add` or {"action":"list"} returned'
+        where = 'in [cron:JOB_ID ...] above, or else in what `add` or {"action":"list"} returned'
         first = f"First remove the job {wakeups.job_name(run)}, if it was added. JOB_ID is {where}."
         return [wakeups.remove_call(self.host)], [first], deliver
 

@@ -111,7 +111,8 @@ def show(
     if as_json:
         print_json(run_object(run, playbook, turn))
     else:
-        head = "\n".join([f"{one_line(run.get('goal'), 200)}: {headline(run)}", *_sections(run, playbook)])
+        goal = one_line(run.get("goal"), 200).rstrip("。.")
+        head = "\n".join([f"{goal}: {headline(run)}", *_sections(run, playbook)])
         report = [f"Report: {run.report_path}"] if run.report_path.exists() else []
         foot = "\n".join([f"Run: {run.folder}", *report, *(turn.lines or [next_step(run)])])
         if results is None:
