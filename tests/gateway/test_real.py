@@ -11,7 +11,7 @@ import pytest
 from rigs.cli_model import HttpError
 from rigs.gateway import TOKEN, real_gateway
 from rigs.gateway_model import worker
-from rigs.main_agent import Lead
+from rigs.main_agent import Lead, orchestrate
 from rigs.tools import until
 
 pytestmark = pytest.mark.real
@@ -58,7 +58,7 @@ def test_the_report_arrives_as_a_file_in_a_turn_that_the_user_began(gateway):
     lead.await_reply()
 
     def attached():
-        last = gateway.call("chat.history", sessionKey=lead.session)["messages"][-1]["content"]
+        last = gateway.history(lead.session)[-1]["content"]
         return [(one["type"], one["attachment"]["label"]) for one in last if "attachment" in one]
 
     assert until(attached, what="the attachment") == [("attachment", "report.md")]
@@ -204,7 +204,7 @@ def test_a_gateway_killed_mid_task_loses_nothing_and_runs_nothing_twice(gateway)
     finally:
         back.set()
     # OpenClaw resumes the waiting turn too, which does as SKILL.md says for one that has lost track.
-    waiting.command = f"python3 {{baseDir}}/scripts/orchestrate.py wait {waiting.run} --timeout 5"
+    waiting.command = orchestrate("wait", waiting.run, "--timeout", 5)
     gateway.start()
     assert "After the restart." in watched.await_reply()
     until(lambda: waiting.replies, 200, "the resumed turn")

@@ -128,9 +128,12 @@ class Gateway:
         link.request("POST", "/v1/chat/completions", body, {"Content-Type": "application/json", **headers})
         threading.Thread(target=_stay_connected, args=[link], daemon=True).start()
 
+    def history(self, session):
+        return self.call("chat.history", sessionKey=session, limit=200, maxChars=100_000)["messages"]
+
     def said(self, session):
         """The texts of the agent's messages in a conversation."""
-        messages = self.call("chat.history", sessionKey=session, limit=200, maxChars=100_000)["messages"]
+        messages = self.history(session)
         return [one.text for one in parse_history({"messages": messages}, 200).messages if not one.incoming]
 
     def jobs(self):

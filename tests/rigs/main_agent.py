@@ -5,6 +5,7 @@ The test supplies what a real model would judge: the plan, or for a playbook the
 
 import json
 import re
+import shlex
 import uuid
 
 from rigs.gateway_model import Call
@@ -13,6 +14,11 @@ from rigs.tools import until
 PROGRESS = "Working on it."
 _CALL = re.compile(r"^(exec|tool_call) (\{.*\})$", re.M)
 _JOB = re.compile(r"^\[cron:(\S+) ")
+
+
+def orchestrate(*words):
+    """A `command` for a Lead, written as SKILL.md writes it."""
+    return f"python3 {{baseDir}}/scripts/orchestrate.py {shlex.join(map(str, words))}"
 
 
 def join(gateway, main):

@@ -45,7 +45,7 @@ def _row(folder: Path) -> dict[str, Any]:
     except BatonError as error:
         return {**row, "state": "unreadable", "goal": str(error), "done": 0, "tasks": 0, "ended": None}
     run.ledger.close()
-    done, total = tally(run)
+    done, total = tally(run.tasks.values())
     ended = run.get("ended_at") if run.state in FINAL_STATES else None
     return {
         **row,

@@ -71,7 +71,7 @@ class Redrawn:
 def board(run: Run, columns: int, rows: int) -> list[str]:
     """Lines that never wrap or scroll, as either would break the repainting."""
     tasks, columns = list(run.tasks.values()), max(columns - 1, 10)
-    done, total = tally(run)
+    done, total = tally(tasks)
     filled = 20 * done // max(total, 1)
     lines = [
         fit(run.get("goal"), columns),

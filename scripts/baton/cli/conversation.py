@@ -26,6 +26,7 @@ MARGIN = 1_400  # bytes of an output kept for the `wait` call, its advice and th
 
 _SEND = "Next: make these calls in one message, exactly as printed."
 _REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--refused TASK`."
+_JOB_ID = 'JOB_ID is in [cron:JOB_ID ...] above, or else in what `add` or {"action":"list"} returned.'
 # OpenClaw's own chat takes no document from a scheduled turn, and does not tell the model.
 _DELIVER = (
     "Your final text goes to the user. Give the file's path, and offer to send it if it is not attached."
@@ -149,8 +150,7 @@ class _Conversation:
                 run.put(key, None)  # a retry starts afresh
         if not had_job or self.woken == "removed":
             return [], deliver, []
-        where = 'in [cron:JOB_ID ...] above, or else in what `add` or {"action":"list"} returned'
-        first = f"First remove the job {wakeups.job_name(run)}, if it was added. JOB_ID is {where}."
+        first = f"First remove the job {wakeups.job_name(run)}, if it was added. {_JOB_ID}"
         return [wakeups.remove_call(self.host)], [first], deliver
 
     def _go_on(self, waited: bool) -> tuple[list[Call], list[str], list[str]]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from baton.core.model import Task
 from baton.core.run import Run
 from baton.core.text import duration
 from baton.core.words import say
@@ -11,13 +14,17 @@ def elapsed(run: Run) -> float:
     return float((run.get("ended_at") if run.get("ended") else run.now()) - run.get("created"))
 
 
-def tally(run: Run) -> tuple[int, int]:
+def tally(tasks: Iterable[Task]) -> tuple[int, int]:
     """How many tasks are done, and how many there are. Chores would make a run look further on than it is."""
-    states = [task.state for task in run.tasks.values() if not task.chore]
+    states = [task.state for task in tasks if not task.chore]
     return states.count("done"), len(states)
 
 
+def tally_in_words(lang: str, tasks: Iterable[Task]) -> str:
+    done, total = tally(tasks)
+    return say(lang, "progress", done=done, total=total)
+
+
 def headline(run: Run) -> str:
-    done, total = tally(run)
-    progress = say(run.lang, "progress", done=done, total=total)
+    progress = tally_in_words(run.lang, run.tasks.values())
     return f"{say(run.lang, run.state)} · {progress} · {duration(elapsed(run))}"

@@ -1,14 +1,12 @@
 """A project that a main agent runs from a real OpenClaw gateway."""
 
-import shlex
-
 import pytest
 
 from playbooks.project.crew import hand
 from playbooks.project.shop import RELAY
 from rigs.gateway import real_gateway
 from rigs.gateway_model import worker
-from rigs.main_agent import Lead
+from rigs.main_agent import Lead, orchestrate
 from rigs.tmux import tmux_server
 from rigs.tools import until
 
@@ -23,8 +21,7 @@ def gateway(tmp_path_factory):
 
 
 def lead_of(gateway, shop, *args):
-    words = shlex.join(map(str, shop.line("develop", *args)))
-    return Lead(gateway, command=f"python3 {{baseDir}}/scripts/orchestrate.py {words} --from SESSION")
+    return Lead(gateway, command=orchestrate(*shop.line("develop", *args), "--from", "SESSION"))
 
 
 def test_a_detached_relay_outlives_the_turn_and_the_main_agent_hears_of_a_question_and_the_end(gateway, shop):
@@ -38,8 +35,7 @@ def test_a_detached_relay_outlives_the_turn_and_the_main_agent_hears_of_a_questi
         assert "Which database?" in lead.await_reply()
 
         known = len(lead.replies)
-        answer = shlex.join(["project", "resume", str(shop.project), "--answer", "SQLite"])
-        lead.command = f"python3 {{baseDir}}/scripts/orchestrate.py {answer}"
+        lead.command = orchestrate("project", "resume", shop.project, "--answer", "SQLite")
         lead.say("SQLite.")
         assert "1.3 · Done" in lead.await_reply(known)
     assert shop.turns() == [*RELAY[:2], *RELAY[1:]]

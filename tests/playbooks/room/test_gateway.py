@@ -7,7 +7,7 @@ import pytest
 from playbooks.room.actor import reply
 from rigs.gateway import real_gateway
 from rigs.gateway_model import worker
-from rigs.main_agent import Lead
+from rigs.main_agent import Lead, orchestrate
 
 pytestmark = pytest.mark.real
 
@@ -31,7 +31,7 @@ def test_a_three_role_room_runs_through_sessions_spawn(stage):
 
     with real_gateway(stage.folder / "gateway") as gateway:
         gateway.model.scripts["subagent"] = sub_agent
-        command = f"python3 {{baseDir}}/scripts/orchestrate.py room run {stage.room} --from SESSION"
+        command = orchestrate("room", "run", stage.room, "--from", "SESSION")
         told = Lead(gateway, command=command).ask("Run the war room for the shop.", timeout=600)
         sessions = {request.session for request in gateway.model.heard("subagent")}
         assert gateway.jobs() == []

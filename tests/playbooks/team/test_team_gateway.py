@@ -1,28 +1,22 @@
 """A team that a main agent starts from a real OpenClaw gateway."""
 
-import shlex
-
 import pytest
 
 from playbooks.team.night import Night, facts
 from rigs.gateway import real_gateway
-from rigs.main_agent import PROGRESS, Lead
+from rigs.main_agent import PROGRESS, Lead, orchestrate
 from rigs.tmux import tmux_server
 from rigs.tools import until
 
 pytestmark = pytest.mark.real
 
 
-def team(*words):
-    return f"python3 {{baseDir}}/scripts/orchestrate.py team {shlex.join(map(str, words))}"
-
-
 def test_a_team_outlives_the_turn_and_the_main_agent_hears_of_a_question_and_the_end(tmp_path):
     with real_gateway(tmp_path / "gateway") as gateway, tmux_server(gateway.env) as tmux:
         night = Night(tmp_path, gateway.env)
         spec = night.project("cart: 购物车 {hang ask; write}", goal="做好商店")
-        up = team("up", spec, *night.agents, "--socket", tmux.socket)
-        lead = Lead(gateway, command=f"{up} --from SESSION")
+        up = orchestrate("team", "up", spec, *night.agents, "--socket", tmux.socket, "--from", "SESSION")
+        lead = Lead(gateway, command=up)
         lead.say("今晚让团队把商店做完。")
         until(lambda: lead.replies, 400, "the turn to end")
         assert lead.replies == [PROGRESS]
@@ -30,7 +24,7 @@ def test_a_team_outlives_the_turn_and_the_main_agent_hears_of_a_question_and_the
         assert "Which currency?" in lead.await_reply()
 
         known = len(lead.replies)
-        lead.command = team("answer", "cart", "欧元")
+        lead.command = orchestrate("team", "answer", "cart", "欧元")
         lead.say("用欧元。")
         reply = lead.await_reply(known)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from baton.core import words
 from baton.core.model import Task
+from baton.core.progress import tally_in_words
 from baton.core.run import Run
 from baton.core.text import one_line
 from baton.playbooks.team import roster
@@ -36,8 +37,7 @@ def _doing(run: Run, member: Member) -> dict[str, Any]:
 
 
 def progress(run: Run, project_name: str) -> str:
-    tasks = work(run, project_name)
-    return words.say(run.lang, "progress", done=sum(one.state == "done" for one in tasks), total=len(tasks))
+    return tally_in_words(run.lang, work(run, project_name))
 
 
 def lines(run: Run, viewer: Member | None = None) -> Iterator[str]:
