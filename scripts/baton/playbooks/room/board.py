@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from baton.core.model import Task
-from baton.core.progress import elapsed
+from baton.core.progress import elapsed, tally
 from baton.core.run import Run
 from baton.core.text import duration, fit, one_line, width
 from baton.core.words import say
@@ -75,7 +75,8 @@ def _progress(session: Session) -> Iterator[str]:
 
 
 def _row(label: str, tasks: Sequence[Task], to_come: Sequence[str]) -> Iterator[str]:
-    done, total = sum(task.state == "done" for task in tasks), len(tasks) + len(to_come)
+    done, total = tally(tasks)
+    total += len(to_come)
     states = {task.agent: task.state for task in tasks} | dict.fromkeys(to_come, "waiting")
     lead = f"{fit(label, LABEL)} [{'#' * (BAR * done // total):.<{BAR}}] {f'{done}/{total}':>5}  "
     marks = " ".join(f"{role.upper()}{_MARKS.get(state, '-')}" for role, state in states.items())
