@@ -1,9 +1,9 @@
 """Slips that mypy must catch. `tests/run.py --lint` fails if a line here stops being an error."""
 
 from baton.base.stored import State, Stored
-from baton.core.model import Attempt, Task
 from baton.core.playbook import Outcome
-from baton.core.run import Run
+from baton.core.store.model import Attempt, Task
+from baton.core.store.run import Run
 from baton.core.transport import Seen
 
 

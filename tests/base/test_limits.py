@@ -2,7 +2,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from baton.base import limits
+from baton.replies import limits
 
 NOW = datetime(2026, 12, 26, 21, 0, tzinfo=timezone.utc).timestamp()
 HOUR = 3600

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from baton.base.markers import Handoff, Marker, answer, ending, goes_on, handoff, mentions
+from baton.replies.markers import Handoff, Marker, answer, ending, goes_on, handoff, mentions
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from baton.base import script
+from baton.base.process import script
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from baton.base import locks, process_tree, supervisor
+from baton.base import locks
+from baton.base.process import posix, supervisor
 
 # What 83ccb8c ran in place of today's supervisor.
 RELEASED = """set -C; echo $$ >"$0/claim" || exit
@@ -31,7 +32,7 @@ def is_running(pid):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(process_tree, "GRACE", 0.1)
+    monkeypatch.setattr(posix, "GRACE", 0.1)
     monkeypatch.setattr(supervisor, "DRAIN", 0.5)
     path = tmp_path / "尝试 $(1)"
     path.mkdir()
@@ -155,7 +156,7 @@ def test_what_cannot_be_stopped_is_named(folder, monkeypatch):
 
 
 def test_without_proc_the_tree_is_found_by_ps(folder, monkeypatch):
-    monkeypatch.setattr(process_tree, "_from_proc", process_tree.from_ps)
+    monkeypatch.setattr(posix, "_from_proc", posix.from_ps)
     start(folder, f"setsid sh -c '{NOTE_PID}' >/dev/null 2>&1 &")
     pid = noted_pid(folder)
     assert status_of(folder) == 0

@@ -3,7 +3,7 @@
 import statistics
 from pathlib import Path
 
-from baton.core.run import Run
+from baton.core.store.run import Run
 from benchmarks.engine import fresh_desk
 from rigs.acp_agents import Puppet
 

@@ -8,13 +8,14 @@ import sys
 import time
 import timeit
 
-from baton.base import limits, markdown, markers, text
-from baton.core import evidence, verdicts
-from baton.driver import delivery
+from baton.base import markdown, text
+from baton.core.step import evidence
+from baton.driver.chat import to_user
 from baton.playbooks.project import handoffs, next_steps, story_file
 from baton.playbooks.project.turns import Turn
 from baton.playbooks.room import challenges, decisions, formats, lines, messages, sections
 from baton.playbooks.room.roles import names_of
+from baton.replies import limits, markers, verdicts
 from baton.report import render
 from baton.terminal import detect
 from baton.terminal.profile import profile
@@ -93,7 +94,7 @@ PARSERS = {
         text.fenced(said),
         text.inline(said),
         text.printable(said),
-        delivery.inert(said),
+        to_user.inert(said),
     ),
     "page": lambda said: render.to_html(said, lambda *_: ""),
     "handoffs": lambda said: (

@@ -2,7 +2,7 @@ import re
 
 from baton.base.text import width
 from baton.cli.board import board
-from baton.core.model import Task
+from baton.core.store.model import Task
 from baton.core.transport import ERROR
 from rigs.desk import task
 from rigs.puppet import Stage

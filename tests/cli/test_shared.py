@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from baton.base.text import language
-from baton.core.folders import create_run
+from baton.core.store.folders import create_run
 from baton.report.status import attach_command
 
 

@@ -1,13 +1,14 @@
 """What `prune` leaves."""
 
-from baton.core import actions, archive
+from baton.core.control import answers
 from baton.core.playbook import Playbook
+from baton.core.store import archive
 from rigs.scene import Scene, Talker
 
 
 def cancelled(folder):
     scene = Scene(folder, "a", puppet=Talker(process=True))
-    scene.do(actions.cancel)
+    scene.do(answers.cancel)
     return scene
 
 
@@ -26,7 +27,7 @@ def test_a_run_that_comes_back_to_life_meanwhile_is_left(tmp_path):
     scene = cancelled(tmp_path)
 
     def revive(run):
-        scene.do(actions.retry)
+        scene.do(answers.retry)
         return Playbook(run)
 
     assert archive.prune([scene.run.folder], 0, revive, False) == ([], {})

@@ -1,7 +1,7 @@
 """Usage, and the budget."""
 
-from baton.core import actions
-from baton.core.model import Usage
+from baton.base.usage import Usage
+from baton.core.control import answers
 from baton.core.transport import ERROR
 from baton.report.status import run_object, status_text
 from rigs.scene import Scene, Talker
@@ -16,7 +16,7 @@ def test_every_turn_is_counted_once_and_the_unknown_is_null(tmp_path):
     scene.reply("a", "Here it is.")
     scene.reply("a", "Hm.")
     scene.settle(100)
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     scene.reply("a.review", "VERDICT: PASS\n[DONE]")
     scene.reply("free", "[DONE]")
     run = run_object(scene.run, scene.engine.playbook)
@@ -38,7 +38,7 @@ def test_a_spent_budget_holds_sends_but_no_check_until_the_user_says_so(tmp_path
         "waiting",
         True,
     )
-    scene.do(actions.retry)
+    scene.do(answers.retry)
     scene.reply("free", "[DONE]")
     scene.puppet.cost = TURN
     scene.reply("c", "[DONE]")

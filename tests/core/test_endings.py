@@ -3,9 +3,9 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.base.markers import prose
-from baton.core import actions, steering
+from baton.core.control import answers, steering
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, REFUSED, UNKNOWN, WORKING
+from baton.replies.markers import prose
 from baton.report.status import run_object, status_text
 from rigs.scene import Scene, Talker
 
@@ -48,7 +48,7 @@ def test_what_stays_unclear_goes_to_the_user_who_may_accept_it(tmp_path, seen):
     scene.show("a", seen[0], **seen[1])
     assert scene.asked() == {"a": "unclear"}
     assert "Three gaps" in status_text(scene.run, scene.engine.playbook, [])
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     assert (scene.state("a"), scene.state("then"), scene.result("a")) == ("done", "running", SIGNED)
     assert scene.puppet.sent == [("a", 1), ("a", 1), ("then", 1)]
 
@@ -72,7 +72,7 @@ def test_with_one_attempt_a_script_never_runs_twice_and_can_be_accepted(tmp_path
     scene = command(tmp_path, "a", THEN, retry_max=1)
     scene.reply("a", "Exported.")
     assert (scene.run.state, scene.puppet.sent) == ("failed", [("a", 1)])
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     assert (scene.state("a"), scene.state("then")) == ("done", "running")
 
 
@@ -181,7 +181,7 @@ def test_a_good_result_after_the_last_attempt_counts_while_the_run_is_open(tmp_p
 
 def test_the_old_answer_never_beats_the_correction(tmp_path):
     scene = Scene(tmp_path, "a")
-    scene.do(actions.retry, ["a"], "Overseas, not domestic.", force=True)
+    scene.do(answers.retry, ["a"], "Overseas, not domestic.", force=True)
     scene.write("a", "The domestic market.\n[DONE]", number=1)
     assert scene.state("a") == "running" and "Overseas" in scene.puppet.briefs[1]
 
@@ -189,8 +189,8 @@ def test_the_old_answer_never_beats_the_correction(tmp_path):
 def test_what_a_cancelled_process_had_written_does_not_count_later(tmp_path):
     scene = command(tmp_path, "a")
     scene.write("a", "Step 1.\n[DONE]")
-    scene.do(actions.cancel)
-    scene.do(actions.retry)
+    scene.do(answers.cancel)
+    scene.do(answers.retry)
     assert (scene.state("a"), scene.run.tasks["a"].attempt) == ("running", 2)
 
 
@@ -223,7 +223,7 @@ def test_a_limit_is_waited_out_until_it_resets_unless_the_user_says_now(tmp_path
     scene = Scene(tmp_path, "a", retry_max=1)
     scene.reply("a", "You've hit your session limit · resets 4am (UTC)")
     assert 4 * 3600 <= scene.run.tasks["a"].not_before <= 4 * 3600 + 120
-    scene.do(actions.retry, ["a"])
+    scene.do(answers.retry, ["a"])
     assert scene.state("a") == "running"
 
 
@@ -264,8 +264,8 @@ def test_a_permission_takes_only_its_own_options(tmp_path):
     scene.show("a", NEEDS_PERSON, detail="Run git push?", options=("allow", "deny"))
     for answer in ("", "sure"):
         with pytest.raises(BatonError, match="--answer allow or --answer deny"):
-            actions.retry(scene.engine, answer=answer)
-    scene.do(actions.retry, answer="Deny")
+            answers.retry(scene.engine, answer=answer)
+    scene.do(answers.retry, answer="Deny")
     assert (scene.puppet.answers, scene.asked()) == (["deny"], {})
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.base.markers import ending
-from baton.core import actions
-from baton.core.model import Task
+from baton.core.control import answers
 from baton.core.playbook import Playbook
+from baton.core.store.model import Task
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, QUEUED, REFUSED, UNKNOWN, WORKING, Seen
+from baton.replies.markers import ending
 from rigs.puppet import Puppet, Stage
 
 THEN = Task("then", "then", "Do then.", ["a"])
@@ -66,7 +66,7 @@ def test_a_slow_agent_is_a_question_and_not_a_retry(tmp_path, status):
     stage.show("a", status)
     stage.settle(1801)
     assert (stage.run.state, stage.puppet.sent) == ("needs_user", [("a", 1)])
-    actions.retry(stage.engine)
+    answers.retry(stage.engine)
     stage.settle(1700)
     assert (stage.run.state, stage.puppet.sent) == ("running", [("a", 1)])
 
@@ -74,8 +74,8 @@ def test_a_slow_agent_is_a_question_and_not_a_retry(tmp_path, status):
 def test_force_gives_up_on_an_attempt_that_is_still_out(tmp_path):
     stage = Stage(tmp_path, "a")
     with pytest.raises(BatonError, match="twice"):
-        actions.retry(stage.engine, ["a"])
-    actions.retry(stage.engine, ["a"], force=True)
+        answers.retry(stage.engine, ["a"])
+    answers.retry(stage.engine, ["a"], force=True)
     stage.settle()
     assert (stage.puppet.stopped, stage.puppet.sent) == ([("a", 1)], [("a", 1), ("a", 2)])
 
@@ -102,7 +102,7 @@ def test_a_retry_takes_a_result_that_came_after_the_last_failure(tmp_path):
     stage = Stage(tmp_path, "a", retry_max=1)
     stage.show("a", ERROR, detail="lost")
     stage.write("a", "It got there.\n[DONE]")
-    actions.retry(stage.engine)
+    answers.retry(stage.engine)
     stage.settle()
     assert (stage.run.state, stage.puppet.sent) == ("done", [("a", 1)])
 
@@ -136,15 +136,15 @@ def test_a_rate_limit_holds_the_retry_back(tmp_path):
 def test_cancel_names_the_agents_it_could_not_stop_and_keeps_results(tmp_path):
     stage = Stage(tmp_path, "a", "b", THEN)
     stage.run.result_path("a", 1).write_text("Just finished.\n[DONE]")
-    assert actions.cancel(stage.engine) == ["b"]
+    assert answers.cancel(stage.engine) == ["b"]
     assert [task.state for task in stage.run.tasks.values()] == ["done", "cancelled", "cancelled"]
     assert "could not stop b" in stage.run.report_path.read_text()
 
 
 def test_a_retry_after_cancel_waits_for_an_agent_that_was_not_stopped(tmp_path):
     stage = Stage(tmp_path, "a")
-    actions.cancel(stage.engine)
-    actions.retry(stage.engine)
+    answers.cancel(stage.engine)
+    answers.retry(stage.engine)
     stage.settle()
     assert (stage.state("a"), stage.puppet.sent) == ("running", [("a", 1)])
 

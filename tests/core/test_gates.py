@@ -3,7 +3,7 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.core import actions
+from baton.core.control import answers
 from baton.core.transport import ERROR
 from baton.report.status import run_object
 from rigs.scene import Scene, Talker
@@ -30,7 +30,7 @@ def test_all_three_in_order_with_one_slot(tmp_path):
         "waiting",
         True,
     )
-    scene.do(actions.accept_all, [])
+    scene.do(answers.accept_all, [])
     assert [name for name, _ in scene.puppet.sent] == ["a", "a.check", "a.review", "then"]
     shown = run_object(scene.run, scene.engine.playbook)["tasks"]
     assert [(task["id"], len(task["verdicts"])) for task in shown] == [("a", 3), ("then", 0)]
@@ -43,7 +43,7 @@ def test_a_failed_check_goes_back_with_its_output_and_costs_an_attempt(tmp_path)
     scene.reply("a", "Draft two.\n[DONE]")
     scene.exit("a.check", 1, "429 rate limit")
     assert (scene.run.state, scene.state("then")) == ("failed", "skipped")
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     scene.reply("then", "[DONE]")
     assert (scene.run.state, scene.result("a")) == ("done", "Draft two.\n[DONE]")
     assert "check · the user · overruled" in scene.report()
@@ -68,7 +68,7 @@ def test_a_review_costs_no_attempt_and_ends_at_the_user(tmp_path, fail):
     assert "Draft two." in scene.puppet.briefs[-1]
     scene.reply("a.review", fail)
     assert (scene.asked(), scene.report().count("review · qa · sent back")) == ({"a": "review"}, 2)
-    scene.do(actions.retry, answer="Use SMS as the fallback.")
+    scene.do(answers.retry, answer="Use SMS as the fallback.")
     assert "Use SMS" in scene.puppet.briefs[-1] and "No fallback." in scene.puppet.briefs[-1]
     scene.reply("a", "Draft three.\n[DONE]")
     scene.reply("a.review", fail)
@@ -100,7 +100,7 @@ def test_a_verdict_is_asked_for_once_and_never_guessed(tmp_path, review):
     assert "VERDICT: PASS" in scene.puppet.briefs[-1] and scene.engine.job("a.review").is_question
     scene.reply("a.review", "I liked it.\n[DONE]")
     assert scene.asked() == {"a": "gate"}
-    scene.do(actions.retry)
+    scene.do(answers.retry)
     scene.reply("a.review", review)
     scene.reply("a.review", "VERDICT: PASS")
     assert (scene.state("a"), len(scene.run.attempts("a"))) == ("done", 1)
@@ -109,31 +109,31 @@ def test_a_verdict_is_asked_for_once_and_never_guessed(tmp_path, review):
 def test_an_approval_is_never_given_by_a_retry(tmp_path):
     scene = gated(tmp_path, {"approve": True})
     with pytest.raises(BatonError, match="awaits approval"):
-        actions.retry(scene.engine)
-    scene.do(actions.retry, answer="Shorter, please.")
+        answers.retry(scene.engine)
+    scene.do(answers.retry, answer="Shorter, please.")
     assert "Shorter" in scene.puppet.briefs[-1] and "Draft one." in scene.puppet.briefs[-1]
     with pytest.raises(BatonError, match="still at work"):
-        actions.accept(scene.engine, "a")
+        answers.accept(scene.engine, "a")
 
 
 def test_overruling_a_review_is_the_approval_too_and_stops_the_reviewer(tmp_path):
     scene = gated(tmp_path, {**REVIEW, "approve": True})
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     assert (scene.state("a"), scene.puppet.stopped) == ("done", [("a.review", 1)])
 
 
 def test_overruling_a_check_does_not_skip_the_review(tmp_path):
     scene = gated(tmp_path, {**CHECK, **REVIEW}, retry_max=1)
     scene.exit("a.check", 1)
-    scene.do(actions.accept, "a")
+    scene.do(answers.accept, "a")
     assert (scene.state("a"), scene.puppet.sent[-1]) == ("running", ("a.review", 1))
 
 
 @pytest.mark.parametrize("stoppable", [True, False])
 def test_a_cancelled_gate_goes_on_without_the_work_being_done_again(tmp_path, stoppable):
     scene = gated(tmp_path, REVIEW, puppet=Talker(stoppable=stoppable))
-    scene.do(actions.cancel)
-    scene.do(actions.retry)
+    scene.do(answers.cancel)
+    scene.do(answers.retry)
     assert scene.puppet.sent == [("a", 1), ("a.review", 1), *[("a.review", 2)] * stoppable]
     scene.reply("a.review", PASS)
     assert scene.state("then") == "running"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from baton.base.files import SCRIPTS
-from baton.core.folders import find_run
+from baton.core.store.folders import find_run
 from baton.driver.wiring import engine_for
 from rigs.desk import report, task
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from baton.base.errors import BatonError
-from baton.core.plan_file import read_json
+from baton.core.plan.read import read_json
 
 PLAN = {
     "goal": "登录 // #1 /* x */ ,]",

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from baton.core.model import Task
+from baton.core.store.model import Task
 from baton.core.transport import ENDED, ERROR
 from rigs.puppet import Puppet, Stage
 

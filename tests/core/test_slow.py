@@ -6,7 +6,8 @@ import pytest
 
 from baton.base.errors import BatonError
 from baton.base.files import read_text
-from baton.core import actions, slow
+from baton.core.control import answers
+from baton.core.step import slow
 from rigs.puppet import Stage
 from rigs.tools import until
 
@@ -33,7 +34,7 @@ def test_it_is_stopped_at_its_time_limit_and_by_cancel(tmp_path):
     with pytest.raises(BatonError, match="stopped after 1m00s"):
         until(lambda: slow.call(stage.run, "limited", subprocess.call, [], timeout=60))
     assert len(slow.running(stage.run)) == 1
-    actions.cancel(stage.engine)
+    answers.cancel(stage.engine)
     assert slow.running(stage.run) == []
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.core import actions, steering
-from baton.core.plan import parse_addition
+from baton.core.control import answers, steering
+from baton.core.plan.parse import parse_addition
 from baton.core.playbook import Playbook
 from baton.core.transport import ERROR
 from baton.report import history
@@ -49,10 +49,10 @@ def test_only_the_added_tasks_wait_for_consent(tmp_path):
     assert (scene.asked(), scene.state("b")) == ({"consent": "consent"}, "running")
     for names in (["new"], ["consent"], []):
         with pytest.raises(BatonError, match="consent"):
-            actions.retry(scene.engine, names)
+            answers.retry(scene.engine, names)
     scene.do(steering.amend, "new", "Other words.")
     assert scene.state("new") == "blocked"
-    actions.confirm(scene.run)
+    answers.confirm(scene.run)
     scene.settle()
     assert scene.state("new") == "running"
 
@@ -65,8 +65,8 @@ def test_cancel_and_retry_do_not_stand_for_consent(tmp_path, is_whole_plan):
     else:
         add(scene, {"tier": 2, "tasks": [{"id": "new", "agent": "sec", "prompt": "p"}]})
     scene.reply("a", "[DONE]")
-    scene.do(actions.cancel)
-    scene.do(actions.retry, ["b" if is_whole_plan else "new"])
+    scene.do(answers.cancel)
+    scene.do(answers.retry, ["b" if is_whole_plan else "new"])
     assert scene.asked() == {"consent": "consent"}
     assert scene.puppet.sent[-1] == ("a" if is_whole_plan else "b", 1)
 
@@ -98,19 +98,19 @@ def test_an_amended_task_waits_for_a_process_that_could_not_be_stopped(tmp_path)
 
 def test_a_run_is_done_without_a_dropped_task_and_retry_passes_it_over(tmp_path):
     scene = Scene(tmp_path, "a", B, C, "other", retry_max=1)
-    assert scene.do(actions.drop, "a") == (["a"], ["b", "c"], ["a"])
+    assert scene.do(answers.drop, "a") == (["a"], ["b", "c"], ["a"])
     scene.write("a", "Too late.\n[DONE]", number=1)
     scene.show("other", ERROR, detail="400")
-    scene.do(actions.retry)
+    scene.do(answers.retry)
     scene.reply("other", "[DONE]")
     assert scene.run.state == "done" and "1 of 1 tasks done, 3 dropped" in scene.report()
-    scene.do(actions.retry, ["a"])
+    scene.do(answers.retry, ["a"])
     assert [scene.state(name) for name in "abc"] == ["running", "waiting", "waiting"]
 
 
 def test_a_run_with_everything_dropped_is_not_done(tmp_path):
     scene = Scene(tmp_path, "a")
-    scene.do(actions.drop, "a")
+    scene.do(answers.drop, "a")
     assert scene.run.state == "cancelled"
 
 
@@ -119,14 +119,14 @@ def test_dropping_one_of_several_agents_lets_the_rest_go_on(tmp_path):
     scene.reply("a.pm", "Mine.\n[DONE]")
     scene.show("a.qa", ERROR, detail="400")
     assert scene.run.state == "failed"
-    scene.do(actions.drop, "a.qa")
+    scene.do(answers.drop, "a.qa")
     assert scene.state("b") == "running" and "a.qa" not in scene.puppet.briefs[-1]
 
 
 def test_a_run_with_a_cancelled_task_is_never_done(tmp_path):
     scene = Scene(tmp_path, "a", "b", puppet=Talker(process=True))
-    scene.do(actions.cancel)
-    scene.do(actions.retry, ["a"])
+    scene.do(answers.cancel)
+    scene.do(answers.retry, ["a"])
     scene.reply("a", "[DONE]")
     assert scene.run.state == "cancelled"
 
@@ -138,7 +138,7 @@ class Broken(Playbook):
 
 def test_cancel_ends_a_run_whose_playbook_is_broken(tmp_path):
     scene = Scene(tmp_path, "a", "b", puppet=Talker(process=True), playbook=Broken)
-    assert actions.cancel(scene.engine) == []
+    assert answers.cancel(scene.engine) == []
     assert (scene.run.state, scene.puppet.stopped) == ("cancelled", [("a", 1), ("b", 1)])
 
 
@@ -146,18 +146,18 @@ def test_cancel_stops_the_workers_when_nothing_can_be_written(tmp_path):
     scene = Scene(tmp_path, "a", "b", puppet=Talker(process=True))
     scene.run.ledger._db.execute("PRAGMA query_only = ON")
     with pytest.raises(BatonError, match="workers are stopped, but"):
-        actions.cancel(scene.engine)
+        answers.cancel(scene.engine)
     assert scene.puppet.stopped == [("a", 1), ("b", 1)]
 
 
 def test_no_other_question_can_be_taken_for_a_tasks(tmp_path):
     scene = Scene(tmp_path, "paused")
     scene.reply("paused", "Which one?\n[BLOCKED]")
-    actions.pause(scene.run)
+    answers.pause(scene.run)
     assert scene.asked() == {"run:paused": "paused", "paused": "blocked"}
-    scene.do(actions.retry, ["paused"], "The first.")
+    scene.do(answers.retry, ["paused"], "The first.")
     assert (scene.asked(), scene.state("paused")) == ({"run:paused": "paused"}, "waiting")
-    scene.do(actions.retry, ["run:paused"])
+    scene.do(answers.retry, ["run:paused"])
     assert scene.state("paused") == "running"
 
 

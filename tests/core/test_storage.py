@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from baton.core.ledger import DamagedLedger
-from baton.core.run import Run
+from baton.core.store.ledger import DamagedLedger
+from baton.core.store.run import Run
 from rigs.desk import is_alive, report, states, task
 from rigs.tools import SCRIPTS, until
 

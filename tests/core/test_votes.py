@@ -2,7 +2,7 @@
 
 import pytest
 
-from baton.core import verdicts
+from baton.replies import verdicts
 from baton.report.status import run_object
 from rigs.scene import Scene, Talker
 

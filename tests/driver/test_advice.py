@@ -9,10 +9,11 @@ from typing import get_args
 import pytest
 
 from baton.cli import orchestrate
-from baton.core import questions
-from baton.core.folders import create_run
-from baton.core.model import QuestionKind, Task
-from baton.driver import advice, choice, delivery
+from baton.core.control import questions
+from baton.core.store.folders import create_run
+from baton.core.store.model import QuestionKind, Task
+from baton.driver import advice, drive
+from baton.driver.chat import to_user
 from baton.driver.wiring import engine_for
 from baton.openclaw.host import Host
 from rigs.tools import until
@@ -61,7 +62,7 @@ def test_the_commands_for_each_kind_hold_none_of_the_questions_words(tmp_path, k
 def test_a_person_is_told_how_to_answer_each_kind(tmp_path, lang):
     run = make_run(tmp_path, Task("a", "pm", "Do it."), lang=lang)
     for kind in set(get_args(QuestionKind)) - {"consent", "paused"}:
-        text = delivery.asking(engine_for(run), [questions.make("a", "Why?", kind, "a")], Host(run.settings))
+        text = to_user.asking(engine_for(run), [questions.make("a", "Why?", kind, "a")], Host(run.settings))
         assert "```\nWhy?\n```" in text.replace("```text", "```") and not re.search(
             "Next|--|orchestrate", text
         )
@@ -73,7 +74,7 @@ def test_a_person_is_told_how_to_answer_each_kind(tmp_path, lang):
 )
 def test_each_command_for_an_approval_works_as_printed(tmp_path, capsys, option, state, attempt):
     run = make_run(tmp_path, Task("a", "pm", "Do it.", approve=True))
-    step = json.loads(choice.foreground(run, as_json=True).text)["next"]
+    step = json.loads(drive.foreground(run, as_json=True).text)["next"]
     orchestrate.main([*commands(step)[option], "--json"])
     (task,) = json.loads(capsys.readouterr().out)["tasks"]
     assert (task["state"], task["attempt"]) == (state, attempt)
@@ -90,7 +91,7 @@ def test_several_questions_each_get_their_own_command(tmp_path):
 def test_without_tmux_a_detached_driver_outlives_the_command(tmp_path, monkeypatch):
     monkeypatch.delenv("OPENCLAW_SHELL", raising=False)
     run = make_run(tmp_path, Task("a", "pm", "Do it."), Task("b", "pm", "Do it.", after=["a"]))
-    said = choice.advance(run, as_json=True, detach=True)
+    said = drive.advance(run, as_json=True, detach=True)
     assert said.status == 0 and json.loads(said.text)["calls"] == []
     until(lambda: not run.has_driver() and run.ended, what="the driver to end the run")
     assert run.state == "done"

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from baton.base import locks
-from baton.driver import courier
+from baton.driver.chat import script_job
 from rigs.desk import WORKER, task
 from rigs.tools import script
 
@@ -20,7 +20,7 @@ class Job:
 
     def round(self, more=1, results=None):
         os.environ["BATON_JOB"] = json.dumps([self.state, more, results])
-        return json.loads(courier.serve(self.office.open(), self.number).text)
+        return json.loads(script_job.serve(self.office.open(), self.number).text)
 
     def shift(self, result=ACCEPTED, survives=True):
         """One run of the script, which does not wait for slow workers. Gives its last answer."""

@@ -5,8 +5,8 @@ from typing import get_args
 
 import pytest
 
-from baton.driver.orders import Situation, decide
-from baton.driver.routes import ABOUT, Facts, Route, choose
+from baton.driver.chat.decide import Situation, decide
+from baton.driver.chat.routes import ABOUT, Facts, Route, choose
 
 WEB = {"on_channel": False, "has_destination": False}
 OLD = {"triggers": False, "script_jobs": False}

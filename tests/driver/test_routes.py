@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from baton.driver import routes, trigger
+from baton.driver.chat import routes, trigger
 from baton.openclaw.host import Host
 from rigs.stand_in import NEW, prompt
 from rigs.tools import until
@@ -196,8 +196,8 @@ def test_a_wake_up_that_is_ignored_comes_twice_more(office, monkeypatch):
 
 @pytest.mark.parametrize(("woken", "overdue"), [("exit", False), ("removed", True)])
 def test_a_woken_turn_waits_for_the_usage_of_the_turn_that_woke_it(office, monkeypatch, woken, overdue):
-    monkeypatch.setattr("baton.driver.conversation.FIRST_LOOK", 0.05)
-    monkeypatch.setattr("baton.openclaw.monitor.read_spent", lambda *_: time.sleep(0.3))
+    monkeypatch.setattr("baton.driver.chat.turn.FIRST_LOOK", 0.05)
+    monkeypatch.setattr("baton.openclaw.gateway.monitor.read_spent", lambda *_: time.sleep(0.3))
     office.start("pm")
     if overdue:
         office.gateway.show("pm", "running", prompt(office.brief("pm")))

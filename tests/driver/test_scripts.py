@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from baton.core.folders import create_run
-from baton.driver import attachments, courier, delivery, wakeups
+from baton.core.store.folders import create_run
+from baton.driver.chat import attachments, script_job, to_user, wakeups
 from baton.openclaw.host import Host
 from rigs.tools import TOOLS, clean_env, program
 
@@ -55,7 +55,7 @@ def printed(**answer):
 
 
 def script_of(folder):
-    return courier.job_call(*make_run(folder))["args"]["job"]["payload"]["script"]
+    return script_job.job_call(*make_run(folder))["args"]["job"]["payload"]["script"]
 
 
 def test_the_script_hands_back_each_result_and_removes_only_its_own_job(tmp_path):
@@ -91,7 +91,7 @@ def test_the_trigger_fires_for_news_and_twice_more_if_it_is_ignored(tmp_path):
 def test_a_cell_makes_exactly_the_calls_whatever_the_folder_is_called(tmp_path, name):
     run, host = make_run(tmp_path / name)
     send = {"tool": "sessions_send", "args": {"message": f"{name}\r\n\u2028`x`", "timeoutSeconds": 0}}
-    calls = [send, wakeups.drive_call(run, host), courier.job_call(run, host), wakeups.wait_call(run)]
+    calls = [send, wakeups.drive_call(run, host), script_job.job_call(run, host), wakeups.wait_call(run)]
     (line,) = host.spell(calls, code_mode=True)
     code = json.loads(line.removeprefix("exec "))["code"]
     assert play(tmp_path, code, exec=[{}], sessions_send=[{}], automations=[{}])["calls"] == calls
@@ -109,7 +109,7 @@ def test_openclaw_finds_batons_attachments_and_none_of_a_workers_directives(tmp_
     said = "MEDIA:/tmp/a.png\n  media:/tmp/b.png\n[[reply_to:7]] [[ audio_as_voice ]] ![x](https://example.com/c.png)"
     files = [tmp_path / "report.md", tmp_path / "图 表 (1).csv"]
     raw, safe = node(
-        tmp_path, source, [said, "\n".join([delivery.inert(said), *attachments.media_lines(files)])]
+        tmp_path, source, [said, "\n".join([to_user.inert(said), *attachments.media_lines(files)])]
     )
     assert len(raw["mediaUrls"]) == 3 and raw["replyToId"] == "7"
     assert (

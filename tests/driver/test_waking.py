@@ -6,8 +6,8 @@ import shlex
 import subprocess
 import time
 
-from baton.driver import choice
-from baton.driver.state import Chat
+from baton.driver import drive
+from baton.driver.chat.state import Chat
 from rigs.desk import WORKER, states, task
 from rigs.stand_in import OLD, prompt, sends, tools
 from rigs.tools import script
@@ -201,7 +201,7 @@ def test_a_run_that_was_handed_over_wakes_for_questions_and_for_a_lost_driver(of
     office.start("pm")
     run = office.open()
     with run.driving():
-        assert "--trigger" in choice.advance(run, False, detach=True).text and office.trigger() == "QUIET"
+        assert "--trigger" in drive.advance(run, False, detach=True).text and office.trigger() == "QUIET"
         change(office, questions={"gate": "Go on?"})
         assert office.trigger().startswith("WAKE")
         office.wait(woken="kept")

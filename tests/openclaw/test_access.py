@@ -2,7 +2,7 @@
 
 import pytest
 
-from baton.openclaw.policy import glob_match
+from baton.openclaw.access.policy import glob_match
 from rigs.configs import CASES, NEW, OLD, check, check_row, expected_rows, row_id, save, team, third_party
 
 

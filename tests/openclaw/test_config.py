@@ -3,9 +3,9 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.openclaw.config import find_config, load_config
-from baton.openclaw.endpoint import find_endpoint
-from baton.openclaw.includes import InvalidConfig
+from baton.openclaw.config.includes import InvalidConfig
+from baton.openclaw.config.load import find_config, load_config
+from baton.openclaw.gateway.endpoint import find_endpoint
 from baton.openclaw.release import find_release, parse_release
 from baton.openclaw.setup import load_setup
 from rigs.configs import CASES, NEW, OLD, save, team

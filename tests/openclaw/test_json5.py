@@ -5,7 +5,7 @@ import random
 import pytest
 
 from baton.base.errors import BatonError
-from baton.openclaw.json5 import MAX_DEPTH, MAX_VALUES, Json5Error, parse
+from baton.openclaw.config.json5 import MAX_DEPTH, MAX_VALUES, Json5Error, parse
 from rigs.configs import third_party
 
 

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from baton.openclaw.access import check_pair
-from baton.openclaw.config import load_config
+from baton.openclaw.access.rules import check_pair
+from baton.openclaw.config.load import load_config
 from baton.openclaw.setup import load_setup
 from rigs.configs import CASES, NEW, OLD, check, check_row, expected_rows, row_id, save, team
 from rigs.tools import program, script_json

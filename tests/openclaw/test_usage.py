@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from baton.openclaw.usage import Spent, read_spent
+from baton.openclaw.gateway.usage import Spent, read_spent
 
 
 def spent(points, logs, start, end):

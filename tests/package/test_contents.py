@@ -34,7 +34,7 @@ def test_the_bundle_avoids_what_the_scan_flags(pattern):
 def test_every_module_imports_with_the_standard_library_alone():
     names = (name[8:-3].replace("/", ".") for name in texts(".py") if name.startswith("scripts/baton/"))
     modules = [name.removesuffix(".__init__") for name in names]
-    modules.remove("baton.base.windows")  # imported under wine, in tests/base/test_windows.py
+    modules.remove("baton.base.process.windows")  # imported under wine, in tests/base/test_windows.py
     done = subprocess.run([sys.executable, "-BS", "-c", f"import {', '.join(modules)}"], cwd=SCRIPTS)
     assert done.returncode == 0
 

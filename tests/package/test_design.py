@@ -11,7 +11,7 @@ from rigs.tools import SCRIPTS
 PACKAGE = SCRIPTS / "baton"
 # From the top down. `errors` only passes on two names from base/, for code written outside Baton.
 LAYERS = ["cli", "playbooks", "driver", "transports", "report", "core", "openclaw", "terminal"]
-LAYERS += ["errors", "base"]
+LAYERS += ["replies", "errors", "base"]
 TRANSPORTS = {path.stem for path in (PACKAGE / "transports").glob("[a-z]*")}
 COUNTS = {"attempt", "failures", "free_retries", "not_before", "rounds", "version"}
 STORES = {"run", "settings", "ledger", "store", "handle", "job", "data"}
@@ -96,7 +96,7 @@ def test_imports_point_down():
 
 def test_imports_make_no_circle():
     graph = {name: set(imports(tree)) - {name} for name, tree in modules().items()}
-    assert "baton.core.run" in graph["baton.core.engine"]
+    assert "baton.core.store.run" in graph["baton.core.step.engine"]
     graphlib.TopologicalSorter(graph).prepare()  # its error lists the circle
 
 
@@ -109,7 +109,10 @@ def test_no_playbook_edits_a_tasks_counts():
 
 
 def test_stored_state_is_reached_by_its_typed_name():
-    of_openclaw = ("baton.openclaw.roster", "baton.openclaw.validity")  # their settings are openclaw.json's
+    of_openclaw = (
+        "baton.openclaw.access.roster",
+        "baton.openclaw.config.validity",
+    )  # their settings are openclaw.json's
     assert breaches(uses_an_untyped_key, lambda name: name not in of_openclaw) == []
 
 

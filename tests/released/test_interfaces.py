@@ -11,11 +11,11 @@ import sys
 
 import pytest
 
-from baton.core.engine import Engine
-from baton.core.folders import create_run
-from baton.core.model import Attempt, Task
 from baton.core.playbook import Outcome, Playbook
-from baton.core.run import Run
+from baton.core.step.engine import Engine
+from baton.core.store.folders import create_run
+from baton.core.store.model import Attempt, Task
+from baton.core.store.run import Run
 from baton.core.transport import (
     ENDED,
     ERROR,

@@ -1,7 +1,7 @@
 """What comes first in a report, and what a summary leaves out."""
 
-from baton.core.model import Task
 from baton.core.playbook import Playbook
+from baton.core.store.model import Task
 from baton.core.transport import ENDED
 from baton.report.content import gather
 from baton.report.summary import summary

@@ -1,8 +1,8 @@
 """The engine in this process, with a clock that the test moves and agents that the test plays."""
 
-from baton.core.engine import Engine
-from baton.core.folders import create_run
-from baton.core.model import Task
+from baton.core.step.engine import Engine
+from baton.core.store.folders import create_run
+from baton.core.store.model import Task
 from baton.core.transport import WORKING, Seen, Transport
 from baton.report.write import write_report
 

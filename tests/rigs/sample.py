@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from baton.core.model import Task, Usage
+from baton.base.usage import Usage
+from baton.core.store.model import Task
 from baton.core.transport import ENDED, ERROR
 from rigs.browser import chromium
 from rigs.puppet import Puppet, Stage

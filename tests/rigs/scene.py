@@ -1,7 +1,7 @@
 """A plan, as a user writes it, on the in-process engine, with agents that hold conversations."""
 
-from baton.core.model import Usage
-from baton.core.plan import parse_plan
+from baton.base.usage import Usage
+from baton.core.plan.parse import parse_plan
 from baton.core.transport import ENDED, ERROR, WORKING, Seen
 from rigs.puppet import Puppet, Stage
 

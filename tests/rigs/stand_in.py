@@ -16,8 +16,9 @@ import pytest
 
 from baton.base.console import run_command
 from baton.cli import orchestrate
-from baton.core.run import Run
-from baton.driver import choice, trigger
+from baton.core.store.run import Run
+from baton.driver import drive
+from baton.driver.chat import trigger
 from rigs.cli_model import Handler
 from rigs.tools import REPO, clean_env
 
@@ -203,7 +204,7 @@ class Office:
 
     def wait(self, after=0, timeout=0.001, woken="", plain=False, no_job=False):
         """One look, `after` seconds later."""
-        return self._printed(after, lambda run: choice.wait(run, not plain, timeout, woken, no_job), plain)
+        return self._printed(after, lambda run: drive.wait(run, not plain, timeout, woken, no_job), plain)
 
     def trigger(self, after=0):
         return self._printed(after, lambda run: trigger.check(run, False), True).strip()

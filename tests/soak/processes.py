@@ -1,10 +1,10 @@
-"""Stands in for base/supervisor.py: the programs behind plain commands, headless CLIs and ACP agents."""
+"""Stands in for the supervisor: the programs behind plain commands, headless CLIs and ACP agents."""
 
 import json
 from pathlib import Path
 
-from baton.base import supervisor
-from baton.base.supervisor import State
+from baton.base.process import supervisor
+from baton.base.process.supervisor import State
 
 
 class Killed(BaseException):

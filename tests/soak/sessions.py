@@ -5,8 +5,8 @@ import re
 import types
 from pathlib import Path
 
-from baton.openclaw import monitor
-from baton.openclaw.gateway import Gateway
+from baton.openclaw.gateway import monitor
+from baton.openclaw.gateway.client import Gateway
 
 SENDER = "agent:main:main"
 

@@ -8,10 +8,11 @@ import sys
 import time
 from unittest import mock
 
-from baton.core import actions, scheduler, sleep, steering
-from baton.core.folders import create_run
-from baton.core.plan import parse_plan
-from baton.core.run import Run
+from baton.core.control import answers, steering
+from baton.core.plan.parse import parse_plan
+from baton.core.step import scheduler, sleep
+from baton.core.store.folders import create_run
+from baton.core.store.run import Run
 from baton.driver.wiring import Wiring, engine_for
 from soak import sessions
 from soak.panes import Panes
@@ -146,24 +147,24 @@ class Soak:
         self.counts[f"questions: {question.kind}"] += 1
         if question.kind == "blocked":
             self._withdraw(question.task)
-            actions.retry(self.engine, [question.key], "Use euros.")
+            answers.retry(self.engine, [question.key], "Use euros.")
         elif question.kind == "unclear":
             self._accept_or_retry(question.task)
         elif question.kind == "overdue" and self._is_at_work(question.task):
-            actions.pick(self.engine, question, "wait")
+            answers.pick(self.engine, question, "wait")
         elif question.kind == "overdue":
             for turn in self._finished(question.task):
                 self.world.faults.append(f"lost result: the user is told that {turn} is overdue")
             self._withdraw(question.task)
-            actions.pick(self.engine, question, "restart")
+            answers.pick(self.engine, question, "restart")
         else:
             self.world.faults.append(f"stuck: nothing gave cause for the question {question}")
 
     def _accept_or_retry(self, name):
         if any(turn.text.strip() in self._result(name) for turn in self._finished(name)):
-            actions.accept(self.engine, name)
+            answers.accept(self.engine, name)
         elif not self._is_at_work(name):
-            actions.retry(self.engine, [name])
+            answers.retry(self.engine, [name])
 
     def _take_up_failures(self):
         failed = [task.id for task in self.run.tasks.values() if task.state == "failed"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from baton.base import markers
-from baton.core import recorder, watcher
+from baton.core.step import recorder, watcher
+from baton.replies import markers
 from soak.soak import SPECS, Soak
 
 

@@ -1,1 +1,1 @@
-"""What every other package needs: errors, files, locks, text and templates."""
+"""What every other package needs: errors, files, locks, text, words and processes."""

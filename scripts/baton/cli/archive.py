@@ -5,9 +5,9 @@ from __future__ import annotations
 from baton.base.console import Output, Parser, amount, output
 from baton.base.shell import command
 from baton.base.text import fit, one_line
-from baton.core import archive
-from baton.core.folders import outputs, run_folders
-from baton.driver.options import add_out
+from baton.core.store import archive
+from baton.core.store.folders import outputs, run_folders
+from baton.driver.arguments import add_out
 from baton.driver.wiring import playbook_for
 from baton.report.progress import list_row
 

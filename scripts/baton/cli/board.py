@@ -8,8 +8,8 @@ import time
 
 from baton.base.text import duration, fit, one_line, width
 from baton.base.words import say
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.driver.wiring import engine_for
 from baton.report.progress import headline, tally
 

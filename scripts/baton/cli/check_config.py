@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from baton.base.console import Parser, add_json, emit
 from baton.base.shell import in_exec
-from baton.driver.outlook import delivery_check
-from baton.openclaw.diagnosis import Query, diagnose
+from baton.driver.chat.outlook import delivery_check
+from baton.openclaw.doctor.diagnosis import Query, diagnose
 
 
 def main(argv: list[str]) -> int:

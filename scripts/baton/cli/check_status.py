@@ -6,8 +6,8 @@ import argparse
 import os
 
 from baton.base.console import Parser, add_json, amount, emit
-from baton.core.folders import find_run
-from baton.core.ledger import DamagedLedger
+from baton.core.store.folders import find_run
+from baton.core.store.ledger import DamagedLedger
 from baton.driver.show import show
 from baton.driver.wiring import Wiring, playbook_for
 
@@ -30,7 +30,7 @@ def main(argv: list[str]) -> int:
     add_json(parser)
     args = parser.parse_args(argv)
     if args.source and (args.source == "-" or args.source.endswith(".json") or _is_file(args.source)):
-        from baton.openclaw.listing import summarise
+        from baton.openclaw.gateway.listing import summarise
 
         return emit(summarise(args.source, args.task, args.recent_minutes, args.json))
     try:
@@ -48,7 +48,7 @@ def _is_file(source: str) -> bool:
 def _show_run(args: argparse.Namespace) -> int:
     run = find_run(args.source, args.out)
     if args.trigger:
-        from baton.driver.trigger import check
+        from baton.driver.chat.trigger import check
 
         return emit(check(run, args.json))
     if args.watch:
@@ -57,7 +57,7 @@ def _show_run(args: argparse.Namespace) -> int:
         watch(run, quiet=args.json)
     playbook = playbook_for(run)
     if run.open_attempts() and not playbook.reviews:  # a playbook may yet turn a result down
-        from baton.core.preview import preview
+        from baton.core.step.preview import preview
 
         run = preview(run, Wiring(run.settings))
     return emit(show(run, playbook, args.json, results=False))

@@ -8,9 +8,9 @@ import os
 from baton.base.console import FAILURE, GOOD, NOT_YET, Parser, add_json, amount, print_json
 from baton.base.errors import BatonError
 from baton.base.files import read_text
-from baton.base.markers import FAILED
 from baton.base.results import MAX_RESULT
 from baton.base.text import printable
+from baton.replies.markers import FAILED
 from baton.terminal.detect import Verdict, judge_capture, judge_pane, judge_reply
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile

@@ -8,7 +8,7 @@ from typing import cast
 
 from baton.base.console import FAILURE, Output, Parser, emit, print_json
 from baton.base.dispatch import dispatch
-from baton.core.ledger import DamagedLedger
+from baton.core.store.ledger import DamagedLedger
 from baton.driver.wiring import names_in
 
 # Each names a function that takes a parser to fill in and the arguments. Playbooks are found by name.

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from baton.base.console import Output, Parser, amount
-from baton.core import actions
-from baton.core.folders import find_run
-from baton.core.run import Run
-from baton.driver import choice, trigger
-from baton.driver.courier import serve
-from baton.driver.options import add_plan_options, add_run, add_start_options, start_settings
-from baton.driver.orders import WOKEN
+from baton.core.control import answers
+from baton.core.store.folders import find_run
+from baton.core.store.run import Run
+from baton.driver import drive as driving
+from baton.driver.arguments import add_plan_options, add_run, add_start_options, start_settings
+from baton.driver.chat import trigger
+from baton.driver.chat.decide import WOKEN
+from baton.driver.chat.script_job import serve
 from baton.driver.plans import open_plan
 from baton.driver.show import show
 from baton.driver.wiring import engine_for
 
 
 def start(parser: Parser, argv: list[str]) -> Output:
-    return choice.step(*_open(parser, argv, has_courier=True))
+    return driving.step(*_open(parser, argv, has_courier=True))
 
 
 def run(parser: Parser, argv: list[str]) -> Output:
-    return choice.foreground(*_open(parser, argv, has_courier=False))
+    return driving.foreground(*_open(parser, argv, has_courier=False))
 
 
 def _open(parser: Parser, argv: list[str], has_courier: bool) -> tuple[Run, bool]:
@@ -35,7 +36,7 @@ def _open(parser: Parser, argv: list[str], has_courier: bool) -> tuple[Run, bool
 
 def wait(parser: Parser, argv: list[str]) -> Output:
     add_run(parser)
-    limit = choice.WAIT_SECONDS
+    limit = driving.WAIT_SECONDS
     parser.add_argument("--timeout", type=amount, default=limit, metavar="S", help=f"default: {limit:.0f}")
     parser.add_argument("--refused", action="append", default=[], metavar="TASK", help="its send was refused")
     parser.add_argument("--reason", default="OpenClaw refused the send.", help="what the refusal said")
@@ -47,8 +48,8 @@ def wait(parser: Parser, argv: list[str]) -> Output:
     if args.background:
         return trigger.await_news(run)
     for task_id in args.refused:
-        actions.refused(engine_for(run), task_id, args.reason)
-    return choice.wait(run, args.json, 0.0 if args.refused else args.timeout, args.woken, args.no_job)
+        answers.refused(engine_for(run), task_id, args.reason)
+    return driving.wait(run, args.json, 0.0 if args.refused else args.timeout, args.woken, args.no_job)
 
 
 def courier(parser: Parser, argv: list[str]) -> Output:
@@ -64,11 +65,11 @@ def drive(parser: Parser, argv: list[str]) -> Output:
         "--quiet", action="store_true", help="print nothing and exit 0, so as to wake no agent"
     )
     args = parser.parse_args(argv)
-    engine = choice.drive(find_run(args.run, args.out))
+    engine = driving.drive(find_run(args.run, args.out))
     return Output("") if args.quiet else show(engine.run, engine.playbook, args.json)
 
 
 def report(parser: Parser, argv: list[str]) -> Output:
     add_run(parser)
     args = parser.parse_args(argv)
-    return choice.report(find_run(args.run, args.out), args.json)
+    return driving.report(find_run(args.run, args.out), args.json)

@@ -6,13 +6,13 @@ import argparse
 
 from baton.base.console import GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
-from baton.core import actions, steering
-from baton.core.cancelling import stop_without_ledger
-from baton.core.folders import find_run
-from baton.core.ledger import DamagedLedger
-from baton.core.run import Run
-from baton.driver import choice
-from baton.driver.options import add_plan_options, add_run, add_start_options, start_settings
+from baton.core.control import answers, steering
+from baton.core.control.cancelling import stop_without_ledger
+from baton.core.store.folders import find_run
+from baton.core.store.ledger import DamagedLedger
+from baton.core.store.run import Run
+from baton.driver import drive
+from baton.driver.arguments import add_plan_options, add_run, add_start_options, start_settings
 from baton.driver.plans import add_plan
 from baton.driver.wiring import engine_for, engine_to_cancel
 from baton.report import history
@@ -23,15 +23,15 @@ def retry(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
     parser.add_argument("--force", action="store_true", help="give up on an attempt that is still out")
     args, run, names = _parse_tasks(parser, argv)
-    actions.retry(engine_for(run), names, args.answer, args.force)
-    return choice.step(run, args.json)
+    answers.retry(engine_for(run), names, args.answer, args.force)
+    return drive.step(run, args.json)
 
 
 def accept(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "default: the one that awaits it")
     args, run, names = _parse_tasks(parser, argv)
-    actions.accept_all(engine_for(run), names)
-    return choice.step(run, args.json)
+    answers.accept_all(engine_for(run), names)
+    return drive.step(run, args.json)
 
 
 def amend(parser: Parser, argv: list[str]) -> Output:
@@ -41,7 +41,7 @@ def amend(parser: Parser, argv: list[str]) -> Output:
     if len(names) != 1:
         raise BatonError(f"name the one task to change with --task: {', '.join(list(run.tasks)[:12])}.")
     change = steering.amend(engine_for(run), names[0], args.prompt)
-    return choice.step(run, args.json, history.change_lines(run, "amend", change))
+    return drive.step(run, args.json, history.change_lines(run, "amend", change))
 
 
 def add(parser: Parser, argv: list[str]) -> Output:
@@ -52,7 +52,7 @@ def add(parser: Parser, argv: list[str]) -> Output:
     args = parser.parse_intermixed_args(argv)
     run = find_run(args.run, args.out)
     change = add_plan(run, args.plan, start_settings(args), args.set, args.confirmed)
-    return choice.step(run, args.json, history.change_lines(run, "add", change))
+    return drive.step(run, args.json, history.change_lines(run, "add", change))
 
 
 def cancel(parser: Parser, argv: list[str]) -> Output:
@@ -65,10 +65,10 @@ def cancel(parser: Parser, argv: list[str]) -> Output:
     engine = engine_to_cancel(run)
     if names:
         change = steering.drop_all(engine, names)
-        said = choice.step(run, args.json, history.change_lines(run, "drop", change))
+        said = drive.step(run, args.json, history.change_lines(run, "drop", change))
         return said._replace(status=NOT_YET if change.still_working else GOOD)
-    warnings = [f"{name}: {run.tasks[name].note}" for name in actions.cancel(engine)]
-    return choice.closed(engine, args.json, warnings)._replace(status=NOT_YET if warnings else GOOD)
+    warnings = [f"{name}: {run.tasks[name].note}" for name in answers.cancel(engine)]
+    return drive.closed(engine, args.json, warnings)._replace(status=NOT_YET if warnings else GOOD)
 
 
 def log(parser: Parser, argv: list[str]) -> Output:

@@ -1,1 +1,1 @@
-"""The engine: plans, the ledger, scheduling, completion and reports."""
+"""The engine. `transport` and `playbook` are what it asks of the code around it."""

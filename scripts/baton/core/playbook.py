@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from baton.core.model import REVIEW_ROUNDS, Gate, Task
-from baton.core.run import Run
+from baton.core.store.model import REVIEW_ROUNDS, Gate, Task
+from baton.core.store.run import Run
 
 
 class Outcome(NamedTuple):
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 class Playbook:
-    """Hooks run under the run's lock, so slow work goes through core/slow.py. State goes in the ledger."""
+    """Hooks run under the run's lock, so slow work goes through step/slow.py. State goes in the ledger."""
 
     reviews = False  # whether it may turn a result down, so that a status shows none before `review` has
     hands_on = False  # whether `context` gives the earlier results, so that a brief need not quote them

@@ -8,9 +8,10 @@ from typing import Any, Callable, Final, Literal, NamedTuple, Optional
 
 from baton.base.errors import BatonError
 from baton.base.stored import State, Stored
+from baton.base.usage import Usage
 from baton.core.defaults import with_defaults
-from baton.core.model import Attempt, Spec, Usage
-from baton.core.run import Run
+from baton.core.store.model import Attempt, Spec
+from baton.core.store.run import Run
 
 Status = Literal["unsent", "queued", "working", "unknown", "needs_person", "ended", "error", "refused"]
 

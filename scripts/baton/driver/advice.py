@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from baton.base import locks
 from baton.base.shell import command, in_exec
 from baton.base.stored import State, Stored
-from baton.core.questions import Question
-from baton.core.run import Run
+from baton.core.control.questions import Question
+from baton.core.store.run import Run
 from baton.core.transport import Job
-from baton.driver.state import WAITER_LOCK, Chat
+from baton.driver.chat.state import WAITER_LOCK, Chat
 from baton.report.status import Attached, attachment
 
 MAX_QUESTIONS = 3  # that get their commands spelt out

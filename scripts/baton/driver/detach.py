@@ -8,11 +8,11 @@ import sys
 import time
 from contextlib import suppress
 
-from baton.base import supervisor
 from baton.base.errors import BatonError
 from baton.base.files import SCRIPTS, write_text
+from baton.base.process import supervisor
 from baton.base.text import one_line
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.terminal import launch
 from baton.terminal.send import pauses
 from baton.terminal.tmux import NoPane, Tmux

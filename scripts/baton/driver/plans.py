@@ -8,13 +8,13 @@ from typing import Any
 
 from baton.base.errors import BatonError
 from baton.base.words import say
-from baton.core import actions, steering
-from baton.core.folders import copy_in, create_run, find_run, is_run, outputs
-from baton.core.plan import Plan, parse_addition, parse_plan
-from baton.core.plan_file import read_json
-from baton.core.plan_vars import filled
-from baton.core.run import Run, agent_spec
-from baton.core.settings import Settings
+from baton.core.control import answers, steering
+from baton.core.plan.parse import Plan, parse_addition, parse_plan
+from baton.core.plan.read import read_json
+from baton.core.plan.variables import filled
+from baton.core.store.folders import copy_in, create_run, find_run, is_run, outputs
+from baton.core.store.run import Run, agent_spec
+from baton.core.store.settings import Settings
 from baton.core.transport import transport_for
 from baton.driver.wiring import Wiring
 
@@ -31,7 +31,7 @@ def open_plan(
     if is_run(Path(source)) or is_run(outputs(out) / source):
         run = find_run(source, out)
         if confirmed:
-            actions.confirm(run)
+            answers.confirm(run)
         return run
     wiring = Wiring(settings)
     fields = filled(read_json(source, "plan"), assignments)

@@ -7,7 +7,7 @@ from typing import Any
 
 from baton.base.console import Output, json_output
 from baton.core.playbook import Playbook
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.driver.advice import next_step
 from baton.report.status import exit_status, run_object, status_text
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, cast
 from baton.base.errors import BatonError, suggest
 from baton.base.files import SCRIPTS
 from baton.core.playbook import Playbook
-from baton.core.run import Run
+from baton.core.store.run import Run
 
 if TYPE_CHECKING:
-    from baton.core.engine import Engine
+    from baton.core.step.engine import Engine
     from baton.core.transport import Transport
     from baton.transports.session.transport import SessionTransport
 
@@ -57,7 +57,7 @@ def sessions_of(engine: Engine) -> SessionTransport:
 
 
 def engine_for(run: Run, hand_out: bool = False, playbook: Playbook | None = None) -> Engine:
-    from baton.core.engine import Engine
+    from baton.core.step.engine import Engine
 
     return Engine(run, Wiring(run.settings, hand_out), playbook or playbook_for(run))
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Optional
 
+from baton.base.dig import dig
 from baton.base.errors import BatonError
 from baton.base.stored import State, Stored
-from baton.openclaw.config import dig
 from baton.openclaw.release import Release, find_release
 from baton.openclaw.setup import Setup, load_setup
 

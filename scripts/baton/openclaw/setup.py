@@ -15,10 +15,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from baton.openclaw.config import Config, Env, load_config
+from baton.openclaw.access.roster import Roster
+from baton.openclaw.config.load import Config, Env, load_config
+from baton.openclaw.config.validity import check_validity
 from baton.openclaw.release import Release, find_release
-from baton.openclaw.roster import Roster
-from baton.openclaw.validity import check_validity
 
 
 class Setup:

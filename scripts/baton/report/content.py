@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from baton.base.text import clip, duration, one_line
 from baton.base.words import say
-from baton.core import cost, results
-from baton.core.model import Attempt, Task
 from baton.core.playbook import Playbook
-from baton.core.run import Run
-from baton.core.secrets import hide
+from baton.core.store.model import Attempt, Task
+from baton.core.store.run import Run
+from baton.core.work import cost, results
+from baton.core.work.secrets import hide
 from baton.report import facts
 from baton.report.facts import Section
 

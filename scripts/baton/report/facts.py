@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 from baton.base.stored import record
 from baton.base.text import duration, one_line
+from baton.base.usage import Usage
 from baton.base.words import say
-from baton.core import cost, results, verdicts
-from baton.core.model import Attempt, Task, Usage, Verdict
 from baton.core.playbook import Playbook
-from baton.core.run import Run
-from baton.core.secrets import hide
+from baton.core.store.model import Attempt, Task, Verdict
+from baton.core.store.run import Run
+from baton.core.work import cost, results
+from baton.core.work.secrets import hide
+from baton.core.work.votes import Tally, tallies
 
 Section = tuple[str, Sequence[str]]
 
@@ -82,11 +84,11 @@ def output_line(run: Run, task: Task) -> str:
 
 
 def votes(run: Run) -> list[str]:
-    tallies = verdicts.tallies(run.tasks).items()
-    return [vote_line(run, name, tally) for name, tally in tallies if tally.leaders or tally.abstained]
+    counted = tallies(run.tasks).items()
+    return [vote_line(run, name, tally) for name, tally in counted if tally.leaders or tally.abstained]
 
 
-def vote_line(run: Run, name: str, tally: verdicts.Tally) -> str:
+def vote_line(run: Run, name: str, tally: Tally) -> str:
     lang = run.lang
     counts = [
         f"{choice} {len(agents)} ({', '.join(agents)})" for choice, agents in tally.votes.items() if agents
@@ -98,7 +100,7 @@ def vote_line(run: Run, name: str, tally: verdicts.Tally) -> str:
     return f"{name}{say(lang, 'colon')}{' · '.join([vote_outcome(run, tally), *counts, *rest])}"
 
 
-def vote_outcome(run: Run, tally: verdicts.Tally) -> str:
+def vote_outcome(run: Run, tally: Tally) -> str:
     leaders = tally.leaders
     key = "no_votes" if not leaders else "tie" if len(leaders) > 1 else "leads" if tally.missing else "wins"
     return say(run.lang, key, choices=", ".join(leaders))

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from baton.base.text import fenced, one_line
 from baton.base.words import say
-from baton.core.run import Run
-from baton.core.secrets import hide
-from baton.core.steering import Change
+from baton.core.control.steering import Change
+from baton.core.store.run import Run
+from baton.core.work.secrets import hide
 
 LOG_BYTES = 7_000
 

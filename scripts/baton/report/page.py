@@ -10,9 +10,9 @@ from baton.base.files import read_text
 from baton.base.templates import TEMPLATES
 from baton.base.text import duration, one_line, printable
 from baton.base.words import say
-from baton.core import verdicts
-from baton.core.model import Attempt
-from baton.core.run import Run
+from baton.core.store.model import Attempt
+from baton.core.store.run import Run
+from baton.core.work import votes
 from baton.report import facts
 from baton.report.content import Content, Entry
 from baton.report.pictures import Pictures
@@ -113,7 +113,7 @@ def _bar(run: Run, attempt: Attempt, span: float) -> str:
 
 def _votes(run: Run) -> str:
     rows, lang = [], run.lang
-    for name, tally in verdicts.tallies(run.tasks).items():
+    for name, tally in votes.tallies(run.tasks).items():
         others = {say(lang, "abstained"): tally.abstained, say(lang, "not_voted"): tally.missing}
         counts = [*tally.votes.items(), *(pair for pair in others.items() if pair[1])]
         voters = sum(len(agents) for _, agents in counts)

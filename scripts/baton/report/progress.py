@@ -9,8 +9,8 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.base.text import duration
 from baton.base.words import say
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 
 
 def elapsed(run: Run) -> float:

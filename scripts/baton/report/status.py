@@ -11,10 +11,10 @@ from baton.base.console import FAILURE, GOOD, NOT_YET
 from baton.base.stored import State, Stored
 from baton.base.text import clip, fenced, one_line, printable
 from baton.base.words import say
-from baton.core import cost, results, verdicts
-from baton.core.model import Task
 from baton.core.playbook import Playbook
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.core.work import cost, results, votes
 from baton.report import facts
 from baton.report.progress import elapsed, headline
 
@@ -42,7 +42,7 @@ def attachment(run: Run) -> str:
 
 
 def run_object(run: Run, playbook: Playbook) -> dict[str, Any]:
-    tallies = verdicts.tallies(run.tasks)
+    tallies = votes.tallies(run.tasks)
     return {
         "run": str(run.folder),
         "state": run.state,

@@ -7,10 +7,10 @@ from pathlib import Path
 from baton.base.results import read_result
 from baton.base.text import clip, fenced, one_line, printable
 from baton.base.words import say
-from baton.core import results
-from baton.core.model import Task
-from baton.core.results import result_text
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.core.work import results
+from baton.core.work.results import result_text
 from baton.report import facts
 from baton.report.facts import describe
 

@@ -8,7 +8,7 @@ from baton.base.files import write_text
 from baton.base.text import code, fenced, inline
 from baton.base.words import say
 from baton.core.playbook import Playbook
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.report import facts, page
 from baton.report.content import Content, Entry, gather
 from baton.report.progress import headline

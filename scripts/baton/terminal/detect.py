@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from baton.base import markers
 from baton.base.results import read_result
+from baton.replies import markers
 from baton.terminal.lines import Tty, read_lines
 from baton.terminal.note import Note
 from baton.terminal.pane import Terminal

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from baton.base import markers
 from baton.base.results import read_result
+from baton.replies import markers
 from baton.terminal.detect import BETWEEN_STEPS, CATCH_UP
 from baton.terminal.note import digest, gist
 from baton.terminal.pane import Terminal

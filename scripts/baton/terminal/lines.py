@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from baton.base import markers
+from baton.replies import markers
 from baton.terminal.note import Note, gist
 from baton.terminal.screen import BUSY, IDLE, NEEDS_INPUT, UNKNOWN, Screen, last_words
 

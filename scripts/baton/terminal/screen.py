@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from baton.base import markers
 from baton.base.text import printable, width
+from baton.replies import markers
 from baton.terminal.profile import NEVER, Profile
 
 IDLE, BUSY, NEEDS_INPUT, ERROR, EXITED, UNKNOWN = "idle", "busy", "needs_input", "error", "exited", "unknown"

@@ -57,21 +57,21 @@ def end_commands(terminal: Terminal, since: float) -> list[str]:
     """
     if sys.platform == "win32":  # which has no tmux
         return []
-    from baton.base import process_tree
+    from baton.base.process import posix
 
     pane, since = terminal.pane, max(since, terminal.note.at if terminal.note.entered else 0)
-    listed, ages = list(process_tree.from_ps()), processes.ages()
+    listed, ages = list(posix.from_ps()), processes.ages()
     cli = {process.pid for process in processes.foreground(pane)}
     started, spared = set(), {os.getpgrp()}
     for process in listed:
         variables = process.environment
         is_of_pane = f"TMUX_PANE={pane.id}\0" in variables and f"TMUX={pane.socket}," in variables
         is_old = ages.get(process.pid, 0) > time.time() - since + 1
-        if is_old or process.pid in (pane.pid, *cli) or f"{process_tree.MARK}=" in variables:
+        if is_old or process.pid in (pane.pid, *cli) or f"{posix.MARK}=" in variables:
             spared.add(process.group)
         elif is_of_pane or process.parent in cli:
             started.add(process.group)
-    return [name for group in started - spared for name in process_tree.end_tree(Path(pane.tty), group, "")]
+    return [name for group in started - spared for name in posix.end_tree(Path(pane.tty), group, "")]
 
 
 def _shows(terminal: Terminal, mode: str) -> bool:

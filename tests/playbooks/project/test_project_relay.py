@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from baton.core.folders import find_run
-from baton.core.model import Usage
+from baton.base.usage import Usage
+from baton.core.store.folders import find_run
 from playbooks import quick
 from playbooks.project.crew import hand, story
 from playbooks.project.shop import RELAY

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.driver.wiring import engine_for
 from playbooks.team.night import refused
 from rigs.cli_model import Bash

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from baton.base.text import width
-from baton.core.folders import find_run
-from baton.core.model import Usage
+from baton.base.usage import Usage
+from baton.core.store.folders import find_run
 from playbooks import quick
 from rigs.tools import script_json, until
 

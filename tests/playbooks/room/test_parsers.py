@@ -3,13 +3,13 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.core import verdicts
 from baton.playbooks.room import roles, sections
 from baton.playbooks.room.brief import parse_brief, read_brief
 from baton.playbooks.room.challenges import challenges, mitigations
 from baton.playbooks.room.decisions import decisions, logged_decisions
 from baton.playbooks.room.lines import without_markers
 from baton.playbooks.room.messages import messages
+from baton.replies import verdicts
 
 NAMES = roles.names_of(())
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from baton.core.folders import find_run
+from baton.core.store.folders import find_run
 from baton.driver.wiring import engine_for
 from baton.playbooks.room.folder import Room
 

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from baton.core import slow
+from baton.core.step import slow
 from baton.playbooks.team import acceptance
 from baton.playbooks.team.repo import jobs
 from playbooks.team.night import Night

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from baton.core import actions
+from baton.core.control import answers
 from playbooks.team.night import facts
 from rigs.desk import is_alive
 from rigs.tools import script, script_json, until
@@ -33,7 +33,7 @@ def test_failing_tests_go_back_and_only_what_passes_is_on_the_branch(night):
     assert "BROKEN is still there" in shop["blockers"][0]
     assert "已包含：a" in night.report() and "未包含：b" in night.report()
 
-    actions.accept(night.engine, "shop.b")
+    answers.accept(night.engine, "shop.b")
     night.reach("shop.c", "failed")
     assert night.finish()["projects"][0]["integration_tests"] == "failed" and "b.txt" in night.merged()
     assert "由你越过检查直接验收" in night.report()
@@ -56,7 +56,7 @@ def test_a_set_up_that_fails_is_a_question_and_costs_no_attempt(night):
     assert (question.kind, run.tasks["shop.api"].attempt) == ("held", 0) and "token" in question.text
 
     (night.home / "token").touch()
-    actions.retry(night.engine)
+    answers.retry(night.engine)
     assert night.finish()["state"] == "done"
 
 
@@ -67,7 +67,7 @@ def test_a_checked_out_integration_branch_is_a_question_and_the_work_is_not_done
     assert run.questions()[0].kind == "gate" and night.merged() == set()
 
     night.git("shop", "switch", "-q", "main")
-    actions.retry(night.engine)
+    answers.retry(night.engine)
     assert night.finish()["state"] == "done" and len(night.history("shop.api")) == 1
 
 
@@ -164,6 +164,6 @@ def test_down_commits_unfinished_work_and_retry_goes_on_from_it(night):
 
     assert night.json("down")["state"] == "cancelled"
     assert night.files("shop.api") == {"draft-1.txt"}
-    actions.retry(night.engine)
+    answers.retry(night.engine)
     assert night.finish()["state"] == "done"
     assert night.merged() == {"draft-1.txt", "api.txt"} and run.tasks["shop.api"].attempt == 2

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from baton.base import script
 from baton.base.errors import BatonError
+from baton.base.process import script
 from baton.playbooks.team.spec import parse_spec, slug, spec_text
 
 CHINESE = """# 项目规格书：订单导出

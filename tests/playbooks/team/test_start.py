@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from baton.base.console import Parser
-from baton.driver import choice
+from baton.driver import drive
 from baton.playbooks.team.commands import start
 from playbooks.team.night import CREW, facts, refused
 from rigs.desk import is_alive
@@ -113,7 +113,7 @@ def test_a_resident_agent_can_be_the_engineer(night, tmp_path):
         {"pm": {"via": "command", "argv": CREW}, "engineer": {"via": "session", "agent": "dev"}}
     )
     run = night.up(spec, "--config", office.config, "--openclaw-version", NEW)
-    (call,) = until(lambda: sends(json.loads(choice.wait(run, True, 0.05).text)))
+    (call,) = until(lambda: sends(json.loads(drive.wait(run, True, 0.05).text)))
     folder = run.folder / ".worktrees/shop.a"
     assert call["sessionKey"] == "agent:dev:main" and f"Work only in {folder}" in text_of(call)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from baton.base import supervisor
+from baton.base.process import supervisor
 from playbooks.team.night import facts
 from rigs.tools import SCRIPTS, until
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from baton.base import process_tree
-from baton.core import actions
-from baton.core.folders import create_run
-from baton.core.plan import parse_plan
+from baton.base.process import posix
+from baton.core.control import answers
+from baton.core.plan.parse import parse_plan
+from baton.core.store.folders import create_run
 from baton.driver.wiring import Wiring, engine_for
 from rigs.tools import until
 
@@ -32,7 +32,7 @@ class Bench:
         return self.task
 
     def answer(self, option):
-        actions.retry(self.engine, ["a"], option)
+        answers.retry(self.engine, ["a"], option)
         return self.settle()
 
     def overrun(self, began):
@@ -56,8 +56,8 @@ class Bench:
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
-    monkeypatch.setattr(process_tree, "GRACE", 0.1)
+    monkeypatch.setattr(posix, "GRACE", 0.1)
     bench = Bench(tmp_path)
     yield bench
     if bench.engine and not bench.run.ended:
-        actions.cancel(bench.engine)
+        answers.cancel(bench.engine)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from baton.base import programs
-from baton.core import cost
+from baton.base.process import programs
+from baton.core.work import cost
 from baton.transports.command import clis
 from rigs.tools import until
 

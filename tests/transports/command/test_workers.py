@@ -3,7 +3,7 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.core import actions
+from baton.core.control import answers
 from baton.transports.command import build
 from rigs.desk import is_alive
 from rigs.tools import until
@@ -82,7 +82,7 @@ def test_a_remote_worker_is_not_stopped_by_stopping_its_client(bench):
 def test_cancel_names_a_remote_worker(bench):
     bench.start(sh("touch began; sleep 300", files=False))
     bench.until((bench.folder / "began").exists)
-    actions.cancel(bench.engine)
+    answers.cancel(bench.engine)
     assert list(bench.run.unstopped) == ["a"]
     assert bench.run.attempts("a")[0].handle["unstopped"] == ["the worker behind sh"]
 

@@ -57,9 +57,9 @@ def test_a_config_that_has_gone(office):
 
 
 def test_a_silent_gateway_does_not_hold_up_a_result(office, monkeypatch):
-    monkeypatch.setattr("baton.openclaw.gateway.REQUEST_SECONDS", 600)
-    monkeypatch.setattr("baton.openclaw.gateway.HASTY_SECONDS", 0.1)
-    monkeypatch.setattr("baton.driver.conversation.FIRST_LOOK", 0.2)
+    monkeypatch.setattr("baton.openclaw.gateway.client.REQUEST_SECONDS", 600)
+    monkeypatch.setattr("baton.openclaw.gateway.client.HASTY_SECONDS", 0.1)
+    monkeypatch.setattr("baton.driver.chat.turn.FIRST_LOOK", 0.2)
     monkeypatch.setattr("baton.transports.session.poller.CLOSING", 0.2)
     office.start("pm")
     over = threading.Event()

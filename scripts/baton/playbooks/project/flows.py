@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.playbooks.project import documents
 from baton.playbooks.project.roles import RELAY_ROLES
 from baton.playbooks.project.turns import Turn

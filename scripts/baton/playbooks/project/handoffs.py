@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 
-from baton.base import markers
-from baton.base.markers import Handoff
 from baton.base.patterns import pattern
 from baton.base.text import clip
 from baton.playbooks.project.roles import ROLES
 from baton.playbooks.project.turns import Kind, Turn
+from baton.replies import markers
+from baton.replies.markers import Handoff
 
 MAX_COMMAND = 8000
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.results import read_result
-from baton.core.folders import starting
-from baton.core.run import Run
+from baton.core.store.folders import starting
+from baton.core.store.run import Run
 from baton.playbooks.project.state import ProjectState
 
 PLANS_KEPT = 5  # planning goes on from the steps that earlier runs have finished

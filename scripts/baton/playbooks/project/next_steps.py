@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from baton.base.markdown import plain_spaces
-from baton.base.markers import Handoff, handoff_line, prose
+from baton.replies.markers import Handoff, handoff_line, prose
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 _LEADS_ON = re.compile(r"(?:-{3,}|\*{3,}|_{3,}|={3,}|#{1,6} .*)?")  # to whatever follows a block

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from baton.base.errors import BatonError
-from baton.core.plan_file import read_json
+from baton.core.plan.read import read_json
 
 
 def _claude_folders(project: Path) -> list[Path]:

@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from baton.base import markers
 from baton.base.stored import record
 from baton.base.templates import render
 from baton.base.text import clip, fenced, one_line
-from baton.core.evidence import DETAIL_BYTES
-from baton.core.model import Gate, Task, Verdict
 from baton.core.playbook import Outcome, Playbook
-from baton.core.results import result_text
-from baton.core.run import Run
+from baton.core.step.evidence import DETAIL_BYTES
+from baton.core.store.model import Gate, Task, Verdict
+from baton.core.store.run import Run
+from baton.core.work.results import result_text
 from baton.playbooks.project import (
     documents,
     handoffs,
@@ -31,6 +30,7 @@ from baton.playbooks.project.roles import RELAY_ROLES, role_prompt
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.turns import Turn, notes, turn_of, with_notes
 from baton.playbooks.project.words import say
+from baton.replies import markers
 
 QUOTED_BYTES = 8000
 
@@ -123,7 +123,7 @@ class Project(Playbook):
     def gates(self, task: Task) -> Sequence[Gate]:
         if not (self.state.test and testing.is_due(self.run, task)):
             return ()
-        from baton.base import script
+        from baton.base.process import script
 
         return [
             Gate(testing.GATE, "check", testing.GATE, argv=script.argv(self.state.test), cwd=self.state.path)

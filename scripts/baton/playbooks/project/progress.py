@@ -9,7 +9,7 @@ from typing import Any
 from baton.base.shell import command
 from baton.base.text import one_line
 from baton.base.words import say as say_state
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.driver.advice import from_chat
 from baton.playbooks.project import testing
 from baton.playbooks.project.state import ProjectState

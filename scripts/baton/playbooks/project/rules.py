@@ -10,12 +10,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Callable
 
-from baton.base import markers
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.text import one_line
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.project import documents, handoffs, stories
 from baton.playbooks.project.flows import CASTS, opening
 from baton.playbooks.project.next_steps import parse_blocks
@@ -24,6 +23,7 @@ from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.story_file import read_story
 from baton.playbooks.project.turns import Kind, Turn, notes, turn_of
 from baton.playbooks.project.words import say
+from baton.replies import markers
 
 MAX_BLOCKS = 20
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal, Optional
 
 from baton.base.stored import Stored
-from baton.core.model import TIMEOUT
-from baton.core.settings import Settings
+from baton.core.store.model import TIMEOUT
+from baton.core.store.settings import Settings
 
 MAX_HOPS = 200
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.markdown import plain_spaces, without_comments
-from baton.base.markers import prose
 from baton.base.text import one_line
+from baton.replies.markers import prose
 
 DONE, UNKNOWN = "Done", "Unknown"
 LONGEST = 300  # characters of a line that are looked at, which bounds every pattern

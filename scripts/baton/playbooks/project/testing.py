@@ -10,8 +10,8 @@
 from __future__ import annotations
 
 from baton.base.stored import record
-from baton.core.model import Task, Verdict
-from baton.core.run import Run
+from baton.core.store.model import Task, Verdict
+from baton.core.store.run import Run
 from baton.playbooks.project.turns import Kind, Turn, notes, previous, taken, turn_of
 
 GATE = "tests"

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, Optional
 
 from baton.base.stored import record
 from baton.base.text import one_line
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.words import say
 

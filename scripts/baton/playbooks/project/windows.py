@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from baton.base.errors import BatonError
-from baton.core.model import Attempt, Spec
-from baton.core.run import Run
+from baton.core.store.model import Attempt, Spec
+from baton.core.store.run import Run
 from baton.driver.wiring import Wiring
 from baton.playbooks.project.roles import RELAY_ROLES
 from baton.playbooks.project.state import ProjectState

@@ -13,8 +13,8 @@ from baton.base.console import Output, Parser, add_json, amount, output
 from baton.base.errors import BatonError, suggest
 from baton.base.shell import command
 from baton.base.text import language
-from baton.core.folders import create_run, outputs, run_folders, starting
-from baton.core.run import Run
+from baton.core.store.folders import create_run, outputs, run_folders, starting
+from baton.core.store.run import Run
 from baton.driver.detach import detach
 from baton.driver.show import run_fields
 from baton.driver.wiring import engine_for

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.playbooks.remind.schedule import Reminder, ReminderState
 from baton.terminal import send
 from baton.terminal.pane import Terminal

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from baton.base.text import one_line
-from baton.core.engine import Engine
 from baton.core.playbook import Playbook
-from baton.core.run import Run
+from baton.core.step.engine import Engine
+from baton.core.store.run import Run
 from baton.playbooks.remind import delivery, schedule
 from baton.playbooks.remind.schedule import Reminder
 

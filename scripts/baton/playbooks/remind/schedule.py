@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from baton.base.stored import State, StoredRecords
-from baton.core.run import Run
+from baton.core.store.run import Run
 
 ReminderState = Literal["waiting", "delivered", "failed", "cancelled"]
 

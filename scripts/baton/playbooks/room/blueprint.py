@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from baton.base.markers import handoff_line
 from baton.base.text import inline
 from baton.playbooks.room import sections
 from baton.playbooks.room.book import Book, Decision
@@ -16,6 +15,7 @@ from baton.playbooks.room.lines import LONGEST, bare, is_rule, labelled, tidy
 from baton.playbooks.room.messages import messages
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.words import say
+from baton.replies.markers import handoff_line
 
 REVERSE_ORDER = ("day_one", "gap_map", "critical_path", "cut_list", "killer", "odds")
 

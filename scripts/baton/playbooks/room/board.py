@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from baton.base.text import duration, fit, one_line, width
 from baton.base.words import say
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.driver.advice import goes_on_by_itself
 from baton.playbooks.room import choices, closing
 from baton.playbooks.room.roles import CHAOS, LEAD, PROOF

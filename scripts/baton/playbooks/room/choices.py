@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
 from baton.base.text import one_line
-from baton.core import actions
-from baton.core.engine import Engine
-from baton.core.questions import Question
+from baton.core.control import answers
+from baton.core.control.questions import Question
+from baton.core.step.engine import Engine
 from baton.playbooks.room import opening
 from baton.playbooks.room.brief import read_brief
 from baton.playbooks.room.flow import OWN_OPTIONS, Flow
@@ -182,14 +182,14 @@ def answer(engine: Engine, session: Session, text: str, key: str | None) -> None
         else:
             option, _ = _picked(choice, text)
         if option and option.key == "stop":
-            actions.cancel(engine)
+            answers.cancel(engine)
         elif choice.kind == "failed":
-            actions.retry(engine)
+            answers.retry(engine)
         elif option and choice.kind not in (*OWN_OPTIONS, "question"):
             [question] = (question for question in engine.run.questions() if question.key == choice.key)
-            actions.pick(engine, question, option.key)
+            answers.pick(engine, question, option.key)
         else:
-            actions.retry(engine, [choice.key], text)
+            answers.retry(engine, [choice.key], text)
 
 
 def _addressed(session: Session, key: str | None) -> Choice:

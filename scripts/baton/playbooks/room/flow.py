@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Callable
 
 from baton.base.text import fenced, one_line
-from baton.core.model import TIMEOUT, Task
-from baton.core.questions import HOLDS
+from baton.core.control.questions import HOLDS
+from baton.core.store.model import TIMEOUT, Task
 from baton.playbooks.room import blueprint, closing, sections
 from baton.playbooks.room.book import Book, Decision
 from baton.playbooks.room.challenges import KILLED, WOUNDED

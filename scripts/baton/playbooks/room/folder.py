@@ -14,8 +14,8 @@ from baton.base.files import MIB, read_text, write_text
 from baton.base.stored import State, Stored
 from baton.base.templates import render
 from baton.base.text import language
-from baton.core.folders import in_installed_skill
-from baton.core.plan_file import read_json
+from baton.core.plan.read import read_json
+from baton.core.store.folders import in_installed_skill
 from baton.playbooks.room.roles import PRESETS, is_plain_name
 
 FORMAT = 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from baton.base.text import clip, one_line
-from baton.core.model import Task
+from baton.core.store.model import Task
 from baton.playbooks.room import comms, logs, review, sections
 from baton.playbooks.room.book import Book, Challenge
 from baton.playbooks.room.challenges import challenges

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from baton.base import markers
 from baton.base.markdown import without_comments
 from baton.base.text import printable
+from baton.replies import markers
 
 LONGEST = 4000  # characters of a line that are looked at, which bounds every pattern
 

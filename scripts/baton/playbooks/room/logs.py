@@ -10,7 +10,7 @@ from baton.base.errors import BatonError
 from baton.base.markdown import without_comments
 from baton.base.text import inline
 from baton.base.words import say
-from baton.core.model import Task
+from baton.core.store.model import Task
 from baton.playbooks.room.book import Challenge, Decision
 from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
 from baton.playbooks.room.decisions import VOID_WORD, decision_id, logged_decisions

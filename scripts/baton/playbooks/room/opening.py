@@ -11,8 +11,8 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.text import language, one_line
-from baton.core.folders import create_run, is_run
-from baton.core.run import Run
+from baton.core.store.folders import create_run, is_run
+from baton.core.store.run import Run
 from baton.playbooks.room import roles
 from baton.playbooks.room.book import EARLIER, Book
 from baton.playbooks.room.brief import MAX_BRIEF, Brief, read_brief

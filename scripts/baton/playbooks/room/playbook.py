@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from baton.base.text import one_line
-from baton.core.engine import Engine
-from baton.core.model import Task
 from baton.core.playbook import Outcome, Playbook
-from baton.core.run import Run
+from baton.core.step.engine import Engine
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.room import board, choices, closing, comms, logs, prompts, review
 from baton.playbooks.room.check import changed_line
 from baton.playbooks.room.flow import Flow

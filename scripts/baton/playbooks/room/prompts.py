@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from baton.base.results import read_result
 from baton.base.templates import render
 from baton.base.text import clip, fenced
-from baton.core.model import Task
+from baton.core.store.model import Task
 from baton.core.transport import transport_for
 from baton.driver.wiring import Wiring
 from baton.playbooks.room import logs

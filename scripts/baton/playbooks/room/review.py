@@ -7,9 +7,8 @@ from itertools import islice
 
 from baton.base.results import read_result
 from baton.base.text import one_line
-from baton.core import verdicts
-from baton.core.model import Task
 from baton.core.playbook import Outcome
+from baton.core.store.model import Task
 from baton.playbooks.room import sections
 from baton.playbooks.room.blueprint import without_record
 from baton.playbooks.room.book import Book
@@ -20,6 +19,7 @@ from baton.playbooks.room.lines import without_markers
 from baton.playbooks.room.opening import kept_artifact
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission
+from baton.replies import verdicts
 
 MAX_LINES = 20_000  # of one result; bulk belongs in files of its own
 MAX_ENTRIES = 100  # of each kind in one result

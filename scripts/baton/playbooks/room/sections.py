@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from baton.base.markers import prose
 from baton.playbooks.room.lines import LONGEST, bare, is_placeholder
+from baton.replies.markers import prose
 
 Names = Mapping[str, str]  # each section's key, and a pattern for its heading; the first match wins
 

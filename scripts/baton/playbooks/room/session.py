@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from baton.base.templates import render
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.room.book import MAX_DECISIONS, Book
 from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
 from baton.playbooks.room.roles import CHAOS, LEAD, Role, names_of, seated

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from baton.base.stored import State, Stored, record
-from baton.core.model import Task
+from baton.core.store.model import Task
 
 Mode = Literal["forward", "reverse"]
 Kind = Literal["proof", "work", "review", "respond", "blueprint", "postmortem", "action"]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from baton.base.errors import BatonError
 from baton.base.files import SCRIPTS
-from baton.core import slow
-from baton.core.model import Gate, Task
 from baton.core.playbook import Outcome
-from baton.core.run import Run
+from baton.core.step import slow
+from baton.core.store.model import Gate, Task
+from baton.core.store.run import Run
 from baton.playbooks.team import worktrees
 from baton.playbooks.team.model import TESTS, HandIn, TeamState, Tested, notes, rules, work
 from baton.playbooks.team.repo import git, integration, jobs

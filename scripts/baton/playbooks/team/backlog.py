@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from baton.base.errors import BatonError, suggest
 from baton.base.text import one_line
-from baton.core import actions
-from baton.core.engine import Engine
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.control import answers
+from baton.core.step.engine import Engine
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.team import roster
 from baton.playbooks.team.model import UNASSIGNED, USER, WORK, notes, short_id, work
 from baton.playbooks.team.words import say
@@ -73,10 +73,10 @@ def answer(engine: Engine, task: Task, by: str, text: str) -> None:
     if not any(question.key == task.id for question in run.questions()):
         raise BatonError(f"{short_id(task)} is {task.state}: it has no question to answer.")
     if by == USER:
-        actions.retry(engine, [task.id], text)
+        answers.retry(engine, [task.id], text)
     elif task.asks != "blocked" or len(task.answers) >= MAX_ANSWERS:
         raise BatonError(
             f"a PM answers an engineer's own questions, {MAX_ANSWERS} at most. Leave this for the user."
         )
     else:
-        actions.retry(engine, [task.id], say(run.lang, "answered", by=by, text=text), renew=False)
+        answers.retry(engine, [task.id], say(run.lang, "answered", by=by, text=text), renew=False)

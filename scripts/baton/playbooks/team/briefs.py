@@ -11,8 +11,8 @@ from baton.base.files import SCRIPTS
 from baton.base.shell import command
 from baton.base.templates import render
 from baton.base.text import fenced, one_line
-from baton.core.model import Spec, Task
-from baton.core.run import Run
+from baton.core.store.model import Spec, Task
+from baton.core.store.run import Run
 from baton.playbooks.team import learnings, roster, tree, worktrees
 from baton.playbooks.team.model import PLAN, PM, WORK, integration_of, notes, project_of, projects, rules
 from baton.playbooks.team.words import say

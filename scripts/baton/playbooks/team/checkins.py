@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from baton.base.text import one_line
-from baton.core import scheduler
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.step import scheduler
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.remind import schedule
 from baton.playbooks.team import roster
 from baton.playbooks.team.model import (

@@ -10,7 +10,7 @@ from baton.base.files import MIB, read_text, write_text
 from baton.base.results import read_result
 from baton.base.templates import render
 from baton.base.text import one_line
-from baton.core.run import Run
+from baton.core.store.run import Run
 
 NAME = "LEARNINGS.md"
 

@@ -9,8 +9,8 @@ from typing import Any, Final, Literal, NamedTuple, Optional
 
 from baton.base.errors import BatonError, suggest
 from baton.base.stored import State, Stored, StoredRecord, StoredRecords
-from baton.core.model import Spec, Task
-from baton.core.run import Run
+from baton.core.store.model import Spec, Task
+from baton.core.store.run import Run
 
 ORCHESTRATOR, PM, ENGINEER = ROLES = ("orchestrator", "pm", "engineer")
 USER = "user"  # in place of a member's name

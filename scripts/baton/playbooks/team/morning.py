@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, Optional
 
 from baton.base import words
 from baton.base.text import one_line
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.team import roster, tree, worktrees
 from baton.playbooks.team.model import (
     ORCHESTRATOR,

@@ -10,12 +10,12 @@ from typing import Any
 from baton.base import words
 from baton.base.errors import BatonError
 from baton.base.text import duration
-from baton.core import slow
-from baton.core.engine import Engine
-from baton.core.model import Gate, Task
 from baton.core.playbook import Outcome, Playbook
-from baton.core.results import result_text
-from baton.core.run import Run
+from baton.core.step import slow
+from baton.core.step.engine import Engine
+from baton.core.store.model import Gate, Task
+from baton.core.store.run import Run
+from baton.core.work.results import result_text
 from baton.driver.wiring import engine_for
 from baton.playbooks.team import (
     acceptance,

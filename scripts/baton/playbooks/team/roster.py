@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from baton.base.errors import BatonError, suggest
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.playbooks.team.model import (
     ENGINEER,
     PM,

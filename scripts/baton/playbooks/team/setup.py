@@ -10,9 +10,9 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.text import one_line
-from baton.core.model import Spec
-from baton.core.run import Run
-from baton.core.settings import Settings
+from baton.core.store.model import Spec
+from baton.core.store.run import Run
+from baton.core.store.settings import Settings
 from baton.playbooks.team import checkins, learnings, roster
 from baton.playbooks.team.model import (
     ENGINEER,

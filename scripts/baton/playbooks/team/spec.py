@@ -7,13 +7,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from baton.base import script
 from baton.base.errors import BatonError
 from baton.base.markdown import plain_spaces, without_comments
-from baton.base.markers import prose
+from baton.base.process import script
 from baton.base.templates import render
 from baton.base.text import fenced, one_line, printable
 from baton.playbooks.team import runners
+from baton.replies.markers import prose
 
 MAX_SPEC = 64 * 1024
 

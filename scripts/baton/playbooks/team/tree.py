@@ -7,8 +7,8 @@ from typing import Any
 
 from baton.base import words
 from baton.base.text import one_line
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.team import roster
 from baton.playbooks.team.model import (
     ENGINEER,

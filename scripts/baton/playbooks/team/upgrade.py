@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.team.model import TESTS, work
 
 _DROPPED = re.compile(r"Dropped by |\S+ 放弃了这项任务")

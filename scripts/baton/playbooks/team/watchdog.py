@@ -6,10 +6,11 @@ import hashlib
 
 from baton.base.errors import BatonError
 from baton.base.text import duration, one_line
-from baton.core import actions, slow
-from baton.core.engine import Engine
-from baton.core.model import Attempt, Task
-from baton.core.run import Run
+from baton.core.control import answers
+from baton.core.step import slow
+from baton.core.step.engine import Engine
+from baton.core.store.model import Attempt, Task
+from baton.core.store.run import Run
 from baton.playbooks.team import checkins, roster, windows, worktrees
 from baton.playbooks.team.model import TESTS, WORK, Pulse, TeamState, notes, rules
 from baton.playbooks.team.repo import jobs
@@ -39,7 +40,7 @@ def make_round(engine: Engine) -> None:
         if still >= rules(run).stall:
             note = notes(run, run.tasks[attempt.task])
             note.stalls = sorted({*note.stalls, attempt.number})
-            actions.abandon(engine, attempt.task, say(run.lang, "stalled", time=duration(still)))
+            answers.abandon(engine, attempt.task, say(run.lang, "stalled", time=duration(still)))
     _close_idle(run)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from baton.base.errors import BatonError
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.core.transport import transport_for
 from baton.driver.wiring import Wiring
 from baton.playbooks.team.model import TeamState

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from baton.base.errors import BatonError
-from baton.core import slow
-from baton.core.model import Task
-from baton.core.run import Run
+from baton.core.step import slow
+from baton.core.store.model import Task
+from baton.core.store.run import Run
 from baton.playbooks.team.model import (
     WORK,
     TeamState,

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Callable, NamedTuple
 
 from baton.base.errors import BatonError, suggest
-from baton.core.model import Spec
+from baton.core.store.model import Spec
 from baton.terminal.permissions import ALL, ASK, AUTO, EDITS, Policy
 
 

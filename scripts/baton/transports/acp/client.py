@@ -16,11 +16,12 @@ from typing import Any
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).resolve().parents[3])
 
-from baton.base import markers, supervisor
+from baton.base.dig import dig
 from baton.base.files import write_text
+from baton.base.process import supervisor
 from baton.base.templates import render
 from baton.base.text import one_line
-from baton.openclaw.config import dig
+from baton.replies import markers
 from baton.terminal import permissions, requests
 from baton.transports.acp import mailbox
 from baton.transports.acp.agents import agent_of

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from baton.base.programs import launchable
+from baton.base.process.programs import launchable
 
 Message = dict[str, Any]
 MAX_LINE = 64 * 1024 * 1024

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from baton.base import markers
+from baton.base.dig import dig
 from baton.base.results import MAX_RESULT
-from baton.openclaw.config import dig
+from baton.replies import markers
 
 _ERROR_TEXT = re.compile(r'\s*(?:\{\s*"(?:type"\s*:\s*")?error"|\[?API Error\b)')
 

@@ -11,13 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from baton.base import supervisor
 from baton.base.errors import BatonError
 from baton.base.files import write_text
+from baton.base.process import supervisor
 from baton.base.stored import Stored
 from baton.base.templates import render
 from baton.base.text import clip
-from baton.core.model import Spec, Usage
+from baton.base.usage import Usage
+from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, WORKING, Job, Seen, Stopping, Transport
 from baton.terminal import permissions
 from baton.transports import command
@@ -144,7 +145,7 @@ class AcpTransport(Transport):
         return self._commands.folder(spec)
 
     def _program(self, spec: Spec) -> str | None:
-        from baton.base import programs
+        from baton.base.process import programs
 
         env = spec.get("env")
         path = env.get("PATH") if isinstance(env, dict) else None

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baton.core.model import Spec, Usage
+from baton.base.usage import Usage
+from baton.core.store.model import Spec
 from baton.terminal import permissions
 from baton.terminal.permissions import Policy
 from baton.terminal.profile import Profile, Record, profile

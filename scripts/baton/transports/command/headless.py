@@ -17,14 +17,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baton.base import supervisor
 from baton.base.files import write_text
+from baton.base.process import supervisor
 from baton.base.results import MAX_OUTPUT, fingerprint, read_result
 from baton.base.stored import State, Stored, record
 from baton.base.text import fenced, one_line
-from baton.core import cost
-from baton.core.model import Usage
+from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, Job, Seen
+from baton.core.work import cost
 from baton.terminal import permissions
 from baton.transports.command import clis, remote
 from baton.transports.command.cli import Cli, Denial, Reading

@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from baton.base import markers
 from baton.base.stored import State, Stored
-from baton.core.model import Spec
+from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, Job, Seen
+from baton.replies import markers
 from baton.transports.command.words import say
 
 # These are compiled only when a client has failed.

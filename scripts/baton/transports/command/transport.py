@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec, Usage
-from baton.core.settings import Settings
+from baton.base.usage import Usage
+from baton.core.store.model import Spec
+from baton.core.store.settings import Settings
 from baton.core.transport import ERROR, Job, Seen, Transport
 from baton.transports.command import clis, remote
 from baton.transports.command.worker import Worker
@@ -27,7 +28,7 @@ class CommandTransport(Transport):
         self._may_send = may_send
 
     def check(self, name: str, spec: Spec) -> str:
-        from baton.base import programs
+        from baton.base.process import programs
 
         _check_fields(name, spec)
         if not os.path.isdir(self.folder(spec)):

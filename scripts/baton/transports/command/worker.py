@@ -6,12 +6,12 @@ import os
 import re
 from pathlib import Path
 
-from baton.base import supervisor
+from baton.base.process import supervisor
 from baton.base.results import Result, read_result
 from baton.base.text import one_line
-from baton.core.model import Usage
-from baton.core.secrets import hide
+from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen, Stopping
+from baton.core.work.secrets import hide
 from baton.transports.command import remote
 
 # How the JSON of a coding CLI starts. Its reply is inside, where no marker counts.
@@ -37,7 +37,7 @@ class Worker:
         return list(self.job.spec["argv"])
 
     def start(self, cwd: Path) -> None:
-        from baton.base import programs
+        from baton.base.process import programs
 
         if supervisor.state(self.folders[-1]).phase == "unstarted":
             program, *arguments = self.argv(cwd)

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 
 from baton.base.errors import BatonError
-from baton.core.ledger import Ledger
-from baton.core.run import LEDGER
+from baton.core.store.ledger import Ledger
+from baton.core.store.run import LEDGER
 from baton.core.transport import Job
 from baton.terminal.pane import Terminal
 from baton.terminal.screen import ERROR, IDLE

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from baton.core.model import Spec
-from baton.core.settings import Settings
+from baton.core.store.model import Spec
+from baton.core.store.settings import Settings
 from baton.core.transport import Job
 from baton.terminal.follow import PaneListing
 from baton.terminal.pane import Terminal

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec
+from baton.core.store.model import Spec
 from baton.core.transport import Job
 from baton.terminal import launch, permissions
 from baton.terminal.profile import profile

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec, Usage
+from baton.base.usage import Usage
+from baton.core.store.model import Spec
 from baton.core.transport import (
     ENDED,
     ERROR,

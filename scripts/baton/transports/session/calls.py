@@ -7,10 +7,10 @@ import zlib
 
 from baton.base.templates import render
 from baton.core.transport import Job
-from baton.openclaw.access import spawn_id
+from baton.openclaw.access.policy import SEND, SPAWN
+from baton.openclaw.access.roster import main_session
+from baton.openclaw.access.rules import spawn_id
 from baton.openclaw.host import Call, Host
-from baton.openclaw.policy import SEND, SPAWN
-from baton.openclaw.roster import main_session
 from baton.transports.session.state import Handle
 
 POINTER_BYTES, TAG_BYTES = 300, 150  # the most that a pointer has besides its path, and a tag in it

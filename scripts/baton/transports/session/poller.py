@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from baton.base.errors import BatonError
-from baton.core.model import Usage
-from baton.core.run import Run
+from baton.base.usage import Usage
+from baton.core.store.run import Run
 from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, UNSENT, WORKING, Job, Seen
+from baton.openclaw.access.roster import main_session
 from baton.openclaw.host import Host
-from baton.openclaw.roster import main_session
 from baton.transports.session.calls import label, session_key
 from baton.transports.session.state import Handle
 from baton.transports.session.targets import Targets
 
 if TYPE_CHECKING:  # a run with no session to watch does not pay for importing an HTTP client
-    from baton.openclaw.monitor import Monitor, View, Watch
+    from baton.openclaw.gateway.monitor import Monitor, View, Watch
 
 GRACE = 60.0  # seconds for a send to show up in history before it is offered once more
 SILENCE = 5.0  # seconds that a first read may take before the user hears that the gateway is silent
@@ -95,7 +95,7 @@ class Poller:
         monitor = self._watching(run) if watches else None
         if not monitor:
             return []
-        from baton.openclaw.gateway import GatewayError
+        from baton.openclaw.gateway.client import GatewayError
 
         try:
             rows = monitor.gateway.rows(lambda rows: all(watch.find(rows) for watch in watches))
@@ -139,8 +139,8 @@ class Poller:
     def _watching(self, run: Run) -> Monitor | None:
         """The monitor, set to the attempts that are out now. None if the config gives no way to read."""
         if not self._monitor:
-            from baton.openclaw.gateway import Gateway
-            from baton.openclaw.monitor import Monitor
+            from baton.openclaw.gateway.client import Gateway
+            from baton.openclaw.gateway.monitor import Monitor
 
             try:
                 gateway = Gateway(
@@ -171,7 +171,7 @@ def _recent_spawns(run: Run) -> Iterator[Job]:
 
 
 def _watch(job: Job) -> Watch:
-    from baton.openclaw.monitor import Watch
+    from baton.openclaw.gateway.monitor import Watch
 
     known, key = Handle(job), session_key(job)
     attempts = [] if job.is_question else job.earlier

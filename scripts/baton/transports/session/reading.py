@@ -13,12 +13,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from baton.base import markers
 from baton.base.templates import render
 from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, WORKING, Seen
-from baton.openclaw.history import Message
-from baton.openclaw.monitor import View, Watch
+from baton.openclaw.gateway.history import Message
+from baton.openclaw.gateway.monitor import View, Watch
 from baton.openclaw.release import Release
+from baton.replies import markers
 
 # A session that has given no result must have been still for this long to count as stopped: its row lags
 # behind its history, and old releases show a failure between their own tries.

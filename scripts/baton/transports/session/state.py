@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from baton.base.stored import State, Stored, StoredRecord
-from baton.core.model import Usage
+from baton.base.usage import Usage
 from baton.openclaw.host import Where
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec
-from baton.openclaw.access import check_pair, check_spawn, is_clamped
+from baton.core.store.model import Spec
+from baton.openclaw.access.policy import SEND, find_block, reads_host_files
+from baton.openclaw.access.rules import check_pair, check_spawn, is_clamped
 from baton.openclaw.host import Host
-from baton.openclaw.policy import SEND, find_block, reads_host_files
 from baton.transports.session.state import Sending
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec, Usage
-from baton.core.run import Run
+from baton.base.usage import Usage
+from baton.core.store.model import Spec
+from baton.core.store.run import Run
 from baton.core.transport import ENDED, ERROR, REFUSED, UNKNOWN, UNSENT, Job, Seen, Transport
 from baton.openclaw.host import Call, Host
 from baton.transports.session import calls

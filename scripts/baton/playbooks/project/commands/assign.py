@@ -11,8 +11,8 @@ from typing import Any
 
 from baton.base.errors import BatonError
 from baton.base.text import language
-from baton.core.model import Spec
-from baton.driver.options import add_language, cast, cli_spec, granted, is_ours, read_agents
+from baton.core.store.model import Spec
+from baton.driver.arguments import add_language, cast, cli_spec, granted, is_ours, read_agents
 from baton.playbooks.project import documents, orchestrix
 from baton.playbooks.project.roles import ROLES, activation, overrides
 from baton.playbooks.project.state import ProjectState

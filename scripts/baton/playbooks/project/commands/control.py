@@ -8,9 +8,9 @@ from pathlib import Path
 
 from baton.base.console import NOT_YET, Output
 from baton.base.errors import BatonError
-from baton.core import actions
-from baton.core.run import Run
-from baton.driver.choice import advance
+from baton.core.control import answers
+from baton.core.store.run import Run
+from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
 from baton.playbooks.project import orchestrix, progress, windows
 from baton.playbooks.project.flows import CASTS
@@ -44,7 +44,7 @@ def revive(run: Run, past_limit: bool) -> None:
     state = ProjectState(run)
     check_relay(state.project, "develop" if state.then_develop else state.flow, state.orchestrix)
     with run.lock():
-        actions.resume(run)
+        answers.resume(run)
         stopped = [
             task.id
             for task in run.tasks.values()
@@ -52,7 +52,7 @@ def revive(run: Run, past_limit: bool) -> None:
             or (past_limit and task.state == "blocked" and not task.attempt)
         ]
         if stopped:
-            actions.retry(engine_for(run), stopped)
+            answers.retry(engine_for(run), stopped)
 
 
 def drive(run: Run, detached: bool, as_json: bool) -> Output:

@@ -10,7 +10,7 @@ from baton.base.console import GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError, suggest
 from baton.base.shell import command
 from baton.base.text import printable
-from baton.driver.options import add_out
+from baton.driver.arguments import add_out
 from baton.playbooks.project import history, windows
 from baton.playbooks.project.commands import assign
 from baton.playbooks.project.roles import ROLES

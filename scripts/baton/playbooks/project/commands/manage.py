@@ -10,10 +10,10 @@ from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.shell import command
 from baton.base.text import language, printable
-from baton.core import actions
-from baton.core.run import Run
+from baton.core.control import answers
+from baton.core.store.run import Run
 from baton.driver.advice import from_chat
-from baton.driver.options import (
+from baton.driver.arguments import (
     add_cost_options,
     add_language,
     add_run_options,
@@ -72,7 +72,7 @@ def pause(name: str, parser: Parser, argv: list[str]) -> Output:
     run = _current(project, runs)
     if run.ended:
         raise BatonError(f"there is nothing to pause: the project's last run is {run.state}.")
-    actions.pause(run)
+    answers.pause(run)
     step = f"Next: to go on, {command('orchestrate', 'project', 'resume', project)}"
     return show(run, Project(run), args.json, [step], results=False)._replace(status=GOOD)
 
@@ -90,11 +90,11 @@ def resume(name: str, parser: Parser, argv: list[str]) -> Output:
         control.check_free(other for other in runs if other is not run)
         renew_cost_options(run, args)
         if args.answer or args.task:
-            actions.retry(engine_for(run), args.task, args.answer)
+            answers.retry(engine_for(run), args.task, args.answer)
         if not (args.answer and run.ended):  # the answer may have been to cancel
             control.revive(run, past_limit=True)
         if "budget" in run.asked and not (args.answer or run.ended):
-            actions.retry(engine_for(run), ["budget"])
+            answers.retry(engine_for(run), ["budget"])
     return control.drive(run, args.detach or ProjectState(run).detached, args.json)
 
 
@@ -102,7 +102,7 @@ def stop(name: str, parser: Parser, argv: list[str]) -> Output:
     args, project, runs = _open(parser, argv)
     shown, session, warnings = _current(project, runs), windows.session_name(project), []
     for run in runs:
-        unstopped = [run.tasks[name] for name in ([] if run.ended else actions.cancel(engine_to_cancel(run)))]
+        unstopped = [run.tasks[name] for name in ([] if run.ended else answers.cancel(engine_to_cancel(run)))]
         # Closing the session stops a role in it, whatever that is doing.
         warnings += [task.note for task in unstopped if run.spec(task).get("session") != session]
     for socket in {run.socket for run in runs if ProjectState(run).session}:

@@ -6,14 +6,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from baton.base import script
 from baton.base.console import Output, Parser, amount
 from baton.base.errors import BatonError
+from baton.base.process import script
 from baton.base.text import one_line, printable
-from baton.core.folders import create_run
-from baton.core.model import TIMEOUT
-from baton.core.run import Run
-from baton.driver.options import (
+from baton.core.store.folders import create_run
+from baton.core.store.model import TIMEOUT
+from baton.core.store.run import Run
+from baton.driver.arguments import (
     add_cost_options,
     add_start_options,
     changing_settings,

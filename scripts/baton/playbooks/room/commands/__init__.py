@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from baton.base.console import Output, Parser, add_json
-from baton.driver.options import add_cost_options, add_language, add_start_options
+from baton.driver.arguments import add_cost_options, add_language, add_start_options
 from baton.playbooks.room.commands import look, operate
 from baton.playbooks.room.followup import STANDARD
 from baton.playbooks.room.roles import PRESETS

@@ -7,7 +7,7 @@ import argparse
 from baton.base.console import FAILURE, GOOD, NOT_YET, Output, output
 from baton.base.errors import BatonError
 from baton.base.text import fenced
-from baton.core.run import Run
+from baton.core.store.run import Run
 from baton.driver.advice import goes_on_by_itself
 from baton.driver.show import show
 from baton.playbooks.room import board, choices, opening

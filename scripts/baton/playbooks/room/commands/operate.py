@@ -11,14 +11,13 @@ from baton.base.console import Output, output
 from baton.base.errors import BatonError
 from baton.base.shell import command
 from baton.base.text import fenced, one_line
-from baton.core import actions
-from baton.core.folders import starting
-from baton.core.model import Spec
-from baton.core.run import agent_spec
-from baton.core.settings import Settings
+from baton.core.control import answers
+from baton.core.store.folders import starting
+from baton.core.store.model import Spec
+from baton.core.store.run import agent_spec
+from baton.core.store.settings import Settings
 from baton.driver.advice import from_chat
-from baton.driver.choice import advance
-from baton.driver.options import (
+from baton.driver.arguments import (
     cast,
     changing_settings,
     grant_again,
@@ -27,6 +26,7 @@ from baton.driver.options import (
     renew_cost_options,
     start_settings,
 )
+from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
 from baton.playbooks.room import choices, followup, logs, opening
 from baton.playbooks.room.flow import add_action
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> Output:
             session.settle_in(room)
             logs.publish(session)  # a file that could not be updated before may be sound by now
     if session.run.state == "failed" and not session.closed:
-        actions.retry(engine_for(session.run))
+        answers.retry(engine_for(session.run))
     return advance(session.run, args.json)
 
 
@@ -156,7 +156,7 @@ def follow_up(args: argparse.Namespace) -> Output:
         _reassign(session, args)
         task_id = add_action(session, followup.chosen(session, args.words, args.role), args.again)
         if run.tasks[task_id].state == "failed":
-            actions.retry(engine_for(run), [task_id])
+            answers.retry(engine_for(run), [task_id])
         return advance(run, args.json)
     offered = dict(zip("123", followup.suggestions(session)))
     offered.update((key, followup.standard(session, key)) for key in followup.STANDARD)

@@ -8,11 +8,11 @@ from typing import Any
 from baton.base.console import Output, Parser, json_output, output
 from baton.base.errors import BatonError
 from baton.base.files import read_text
-from baton.core import actions
-from baton.core.model import Task
-from baton.core.run import Run
-from baton.driver import choice
-from baton.driver.options import add_run_options
+from baton.core.control import answers
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.driver import drive
+from baton.driver.arguments import add_run_options
 from baton.driver.wiring import engine_for
 from baton.playbooks.team import backlog, checkins, learnings, roster, windows, worktrees
 from baton.playbooks.team.commands.caller import Caller
@@ -67,7 +67,7 @@ class _Order:
         """The user is also given the run as it now stands, with its next step."""
         if self.caller.member:
             return self.done(line, **fields)
-        said = choice.step(self.run, self.args.json).text
+        said = drive.step(self.run, self.args.json).text
         return json_output({**json.loads(said), **fields}) if self.args.json else Output(f"{line}\n{said}")
 
 
@@ -95,7 +95,7 @@ def drop(parser: Parser, argv: list[str], caller: Caller) -> Output:
     order = _Order(parser, argv, caller)
     run, why = order.run, say(order.run.lang, "dropped", by=caller.name, reason=order.text)
     with run.lock():
-        change = actions.drop(engine_for(run), order.task.id, why)
+        change = answers.drop(engine_for(run), order.task.id, why)
         worktrees.save(run, order.task)
     dropped = [*change.tasks, *change.dependents]
     return order.changed_work(f"Dropped {', '.join(dropped)}.", dropped=dropped)

@@ -12,13 +12,13 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from baton.base import script, supervisor
 from baton.base.console import Output, Parser
 from baton.base.files import SCRIPTS, write_text
 from baton.base.findings import FAIL, OK, WARN, Check
+from baton.base.process import script, supervisor
 from baton.base.results import read_result
 from baton.base.text import duration, one_line
-from baton.core.model import Spec
+from baton.core.store.model import Spec
 from baton.core.transport import Transports, transport_for
 from baton.playbooks.team.commands.caller import Caller
 from baton.playbooks.team.model import Project, Rules

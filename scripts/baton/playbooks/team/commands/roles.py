@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from baton.base.errors import BatonError
-from baton.core.model import Spec
+from baton.core.store.model import Spec
 from baton.core.transport import transport_for
-from baton.driver.options import cast, cli_spec, read_agents
+from baton.driver.arguments import cast, cli_spec, read_agents
 from baton.driver.wiring import Wiring
 from baton.playbooks.team.model import ORCHESTRATOR, ROLES
 from baton.terminal import permissions

@@ -18,17 +18,17 @@ from baton.base.results import read_result
 from baton.base.shell import command
 from baton.base.templates import render
 from baton.base.text import language
-from baton.core.folders import create_run, in_installed_skill, outputs, starting
-from baton.core.run import Run
+from baton.core.store.folders import create_run, in_installed_skill, outputs, starting
+from baton.core.store.run import Run
 from baton.driver.advice import from_chat
-from baton.driver.choice import advance
-from baton.driver.options import (
+from baton.driver.arguments import (
     add_cost_options,
     add_language,
     add_start_options,
     start_settings,
     starter_language,
 )
+from baton.driver.drive import advance
 from baton.driver.wiring import Wiring
 from baton.playbooks.team import setup, windows
 from baton.playbooks.team.commands import preflight, roles

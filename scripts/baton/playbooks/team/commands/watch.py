@@ -9,11 +9,11 @@ from baton.base.console import NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
 from baton.base.shell import command
 from baton.base.text import fenced, one_line
-from baton.core import actions
-from baton.core.run import Run
-from baton.driver import choice
+from baton.core.control import answers
+from baton.core.store.run import Run
+from baton.driver import drive
 from baton.driver.advice import next_step
-from baton.driver.options import add_run
+from baton.driver.arguments import add_run
 from baton.driver.show import show
 from baton.driver.wiring import engine_for
 from baton.playbooks.team import acceptance, tree, windows
@@ -62,20 +62,20 @@ def _next(run: Run) -> str:
 
 def report(parser: Parser, argv: list[str], caller: Caller) -> Output:
     run, args = _team(parser, argv, caller)
-    return choice.report(run, args.json)
+    return drive.report(run, args.json)
 
 
 def down(parser: Parser, argv: list[str], caller: Caller) -> Output:
     run, args = _team(parser, argv, caller)
     engine = engine_for(run)
-    actions.cancel(engine)
+    answers.cancel(engine)
     if windows.are_used(run) or run.socket:
         with run.lock():
             launch.close(Tmux(run.socket), windows.session_of(run))
     is_slow = rules(run).push or any(git.has_hooks(project.repo) for project in projects(run))
     finish_clearing(str(run.folder), BRIEF_WAIT if is_slow else FULL_WAIT)
     run.ledger.refresh()
-    return Output(choice.closed(engine, args.json).text)
+    return Output(drive.closed(engine, args.json).text)
 
 
 def run_gate(parser: Parser, argv: list[str], caller: Caller) -> Output:

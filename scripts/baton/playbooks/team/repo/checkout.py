@@ -14,9 +14,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from baton.base import locks, script
+from baton.base import locks
 from baton.base.errors import BatonError
 from baton.base.files import write_text
+from baton.base.process import script
 from baton.base.stored import State, Stored
 from baton.base.text import clip
 from baton.playbooks.team.model import Project

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from baton.core.model import Usage
+from baton.base.usage import Usage
 from baton.terminal.permissions import Policy
 from baton.transports.command.cli import Cli, Denial, Reading, denial, records
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from baton.core.model import Usage
-from baton.openclaw.config import dig
+from baton.base.dig import dig
+from baton.base.usage import Usage
 from baton.terminal.permissions import ALL, Policy
 from baton.terminal.processes import settings_folder
 from baton.transports.command.cli import Cli, Denial, Reading, records

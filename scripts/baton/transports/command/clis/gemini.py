@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from baton.core.model import Usage
+from baton.base.usage import Usage
 from baton.terminal.permissions import Policy
 from baton.terminal.profile import Record
 from baton.transports.command.cli import Cli, Denial, Reading, denial, records

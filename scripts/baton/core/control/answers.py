@@ -1,0 +1,303 @@
+"""What a user can do to a run that waits for them: answer, retry, accept, pause and cancel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from baton.base.errors import BatonError, suggest
+from baton.base.results import read_result
+from baton.base.words import say
+from baton.core.control.cancelling import cancel as cancel
+from baton.core.control.questions import RUN_PREFIX, Question
+from baton.core.control.steering import drop as drop
+from baton.core.control.steering import stop_gates
+from baton.core.step import gates, outcomes
+from baton.core.step.engine import Engine
+from baton.core.store.model import Task, TaskState, Verdict
+from baton.core.store.run import Run
+from baton.core.transport import Job
+from baton.core.work import cost, results
+
+_STOPPED: tuple[TaskState, ...] = ("failed", "blocked", "cancelled", "skipped")
+
+
+def pause(run: Run) -> None:
+    """Send nothing more. Work that is out goes on."""
+    with run.change():
+        run.ask("paused", say(run.lang, "paused"))
+
+
+def resume(run: Run) -> None:
+    with run.change():
+        run.withdraw("paused")
+
+
+def confirm(run: Run) -> None:
+    with run.change():
+        run.withdraw("consent")
+        for task in list(run.tasks.values()):
+            if task.needs_consent:
+                state = "waiting" if task.state == "blocked" else task.state
+                run.save(task._replace(state=state, needs_consent=False))
+
+
+def pick(engine: Engine, question: Question, option: str) -> None:
+    """Act on one of the question's own options."""
+    if option not in question.options:
+        raise BatonError(
+            f"{option[:80]!r} is no option for {question.key}. {suggest(option, question.options)}"
+        )
+    if question.kind in ("playbook", "permission"):
+        retry(engine, [question.key], option)
+    elif option == "confirm":
+        confirm(engine.run)
+    elif option == "cancel":
+        cancel(engine)
+    elif option == "drop":
+        drop(engine, engine.run.tasks[question.task].gate_of or question.task)
+    elif option == "accept":
+        accept(engine, question.task)
+    else:
+        retry(engine, [question.key], force=option == "restart")
+
+
+def retry(
+    engine: Engine, names: Sequence[str] = (), answer: str = "", force: bool = False, renew: bool = True
+) -> None:
+    """Give tasks fresh attempts, answer questions, or give an overdue attempt more time.
+
+    With no names it covers everything that has stopped. `force` gives up on an attempt that is still out.
+    Without `renew`, as when an agent answers in the user's place, the attempts used stay used.
+    """
+    run = engine.run
+    with run.change():
+        if "consent" in run.asked:
+            raise _awaits_consent()
+        for name in _named(run, names) or _stopped(run, answer):
+            question = next((question for question in run.questions() if question.key == name), None)
+            option = answer.strip().casefold()
+            if question and question.kind == "consent":
+                raise _awaits_consent()
+            if question and option in question.options and question.kind not in ("playbook", "permission"):
+                pick(engine, question, option)
+            elif question and not question.task:
+                _answer_run(engine, name.removeprefix(RUN_PREFIX), answer)
+            elif name in run.asked and name not in run.tasks:  # asked of a run that has ended
+                _answer_run(engine, name, answer)
+            else:
+                _retry_task(engine, run.task(name), answer, force, renew)
+
+
+def _awaits_consent() -> BatonError:
+    return BatonError("this plan awaits the user's consent. Once they agree, start it with --confirmed.")
+
+
+def _named(run: Run, names: Sequence[str]) -> list[str]:
+    """The id of a task for several agents stands for those of them that have stopped."""
+    found = []
+    for name in names:
+        members = [task.id for task in run.tasks.values() if task.group == name and task.state in _STOPPED]
+        found += members if members and name not in run.tasks else [name]
+    return found
+
+
+def _stopped(run: Run, answer: str) -> list[str]:
+    questions = [question for question in run.questions() if question.kind != "paused"]
+    # A bare retry must not pass for the user's word.
+    passed_over = ("consent",) if answer else ("consent", "approve", "permission")
+    asked = [question.key for question in questions if question.kind not in passed_over]
+    ended = [
+        task.id
+        for task in run.tasks.values()
+        if task.state in ("failed", "cancelled") and not (task.dropped or task.gate_of)
+    ]
+    targets = list(dict.fromkeys(asked if answer and asked else asked + ended)) or [
+        question.key for question in questions
+    ]
+    if not targets:
+        raise BatonError(f"nothing in this run has failed or waits for an answer: it is {run.state}.")
+    if answer and len(targets) > 1:
+        raise BatonError(f"the answer could be for any of {', '.join(targets[:12])}. Name one with --task.")
+    return targets
+
+
+def _answer_run(engine: Engine, key: str, answer: str) -> None:
+    run = engine.run
+    run.withdraw(key)
+    if key == "budget" and run.budget:
+        run.spent_before = cost.spent(run)
+    else:
+        engine.playbook.answer(key, answer)
+    run.reopen()
+
+
+def _retry_task(engine: Engine, task: Task, answer: str, force: bool, renew: bool) -> None:
+    run, job = engine.run, engine.job(task.id)
+    if job and task.state not in _STOPPED and (not force or task.state == "done"):
+        _answer_attempt(engine, job, answer)
+        return
+    is_forced = force and task.state == "running"
+    if not is_forced:
+        _check_retry(run, task, answer)
+    run.log("retried", task=task.id, detail=answer)
+    if is_forced or answer:  # what it wrote, or may yet write, is no answer to what the user now wants
+        _give_up(engine, task, answer)
+    task = run.tasks[task.id]
+    asked = say(run.lang, "forced") if is_forced else task.note
+    task = task._replace(answers=[*task.answers, [asked, answer]]) if answer else task
+    task = task._replace(failures=0, rounds=0) if renew else task
+    outcomes.save(engine.playbook, _revived(engine, task))
+    for dependent in list(run.tasks.values()):
+        if dependent.dropped_with == task.id:
+            run.save(dependent._replace(state="waiting", dropped=False, dropped_with="", note=""))
+    outcomes.revive_dependents(run, task.id)
+    run.reopen()
+
+
+def _check_retry(run: Run, task: Task, answer: str) -> None:
+    if task.asks == "consent":
+        raise _awaits_consent()
+    if task.asks == "approve" and not answer:
+        raise BatonError(f"{task.id} awaits approval. Use `accept`, or say what must change with --answer.")
+    if task.gate_of and task.state != "blocked":
+        raise BatonError(f"{task.id} is a gate of {task.gate_of}. Retry or accept that task.")
+    if task.state == "skipped" or task.dropped_with:
+        raise BatonError(f"{task.id} was skipped: retry the task it depends on. {task.note}")
+    if task.state not in _STOPPED and not (task.state == "waiting" and task.not_before > run.now()):
+        others = [other.id for other in run.tasks.values() if other.state in _STOPPED and not other.gate_of]
+        raise BatonError(
+            f"{task.id} is {task.state}, so there is nothing to retry. {suggest('', others)}".strip()
+        )
+
+
+def _give_up(engine: Engine, task: Task, answer: str) -> None:
+    run, attempt = engine.run, engine.run.attempt_of(task)
+    stop_gates(engine, task)
+    engine.watcher.withdraw(task.id, say(run.lang, "forced"), "failed")
+    if task.gate and attempt and attempt.outcome == "done":
+        gates.reject(run, task, say(run.lang, "sent_back"))
+        run.save(gates.with_verdict(run, task, Verdict(task.attempt, task.gate, "user", False, answer)))
+
+
+def _revived(engine: Engine, task: Task) -> Task:
+    """The task set going again, from the point at which it stopped."""
+    run, attempt = engine.run, engine.run.attempt_of(task)
+    task = task._replace(state="waiting", not_before=0.0, dropped=False, to_clarify=False, free_retries=0)
+    if _follow_again(run, task):
+        return task._replace(state="running", note="")
+    if not (attempt and attempt.outcome == "done" and task.gate):
+        return task
+    for chore in gates.chores_of(run, task):
+        if _follow_again(run, chore):
+            run.save(chore._replace(state="running", note=""))
+            return task._replace(state="running", note="")
+    return gates.at_gate(engine.playbook, task, task.gate)
+
+
+def _follow_again(run: Run, task: Task) -> bool:
+    """Take up an attempt that `cancel` could not stop, since a new one would do the work twice."""
+    attempt, was_unstopped = run.attempt_of(task), task.id in run.unstopped
+    run.unstopped = [name for name in run.unstopped if name != task.id]
+    if not (attempt and was_unstopped and attempt.outcome == "cancelled") or attempt.withdrawn:
+        return False
+    run.save_attempt(attempt._replace(phase="sent", outcome="", ended=0.0, deadline=run.now() + task.timeout))
+    return True
+
+
+def _answer_attempt(engine: Engine, job: Job, answer: str) -> None:
+    attempt, option = job.attempt, answer.strip().casefold()
+    if attempt.options and option not in attempt.options:
+        choices = " or ".join(f"--answer {option}" for option in attempt.options)
+        raise BatonError(f"{job.agent} waits for the user. Once they decide, pass {choices}.")
+    if attempt.options:
+        engine.watcher.transport(job).answer(job, option)
+        engine.run.log("permission", task=job.task.id, state=option, detail=attempt.question)
+    elif answer or not attempt.question:
+        raise BatonError(
+            f"{job.agent} still has {job.task.id}, so a retry would do it twice. Wait for it (a prompt is "
+            "answered in the agent's own terminal), or pass --force to give up on that attempt."
+        )
+    job.save(job.attempt._replace(deadline=job.run.now() + job.task.timeout, question="", options=()))
+
+
+def accept(engine: Engine, task_id: str) -> None:
+    """The user takes the result as it is: an approval, or overruling a gate or an unclear ending."""
+    run = engine.run
+    with run.change():
+        task = run.tasks.get(run.task(task_id).gate_of) or run.task(task_id)
+        attempt, job = run.attempt_of(task), engine.job(task.id)
+        _check_accept(run, task, job)
+        assert attempt
+        run.log("accepted", task=task.id)
+        run.reopen()
+        outcomes.revive_dependents(run, task.id)
+        if task.gate:
+            run.save_attempt(attempt._replace(outcome="done", detail=""))
+            outcomes.save(engine.playbook, _passed_by_user(engine, task))
+            return
+        if job:
+            engine.watcher.stop(job)
+        task = gates.with_verdict(run, task, Verdict(task.attempt, "ending", "user", True, overruled=True))
+        run.save(task._replace(state="running", to_clarify=False, note=""))
+        # It goes through the playbook and the gates as any finished attempt does.
+        reopened = run.attempts(task.id)[task.attempt - 1]._replace(phase="sent", outcome="", detail="")
+        run.save_attempt(reopened._replace(accepted=True, question="", options=()))
+
+
+def accept_all(engine: Engine, names: Sequence[str]) -> None:
+    """With no names, it is the one task that waits for that."""
+    run = engine.run
+    with run.change():
+        names = _named(run, names)
+        waiting = [question.task for question in run.questions() if "accept" in question.options]
+        if not names and len(waiting) != 1:
+            raise BatonError(
+                f"name the task whose result to accept with --task. {suggest('', waiting or run.tasks)}"
+            )
+        for name in names or waiting:
+            accept(engine, name)
+
+
+def _check_accept(run: Run, task: Task, job: Job | None) -> None:
+    if task.state == "done":
+        raise BatonError(f"{task.id} is done already, so there is nothing to accept.")
+    if job and not job.attempt.question:
+        raise BatonError(f"{job.agent} is still at work on {task.id}. Wait for its result, then accept it.")
+    if task.asks == "blocked":
+        raise BatonError(f"{task.id} asks a question. Answer it with `retry --task {task.id} --answer TEXT`.")
+    attempt = run.attempt_of(task)
+    has_text = results.has_result(run, task) and any(read_result(run.result_of(task)))
+    if not attempt or attempt.withdrawn or not (has_text or task.gate):
+        raise BatonError(f"{task.id} has no result to accept: it is {task.state}. Retry it, or drop it.")
+
+
+def _passed_by_user(engine: Engine, task: Task) -> Task:
+    run, playbook = engine.run, engine.playbook
+    stop_gates(engine, task)
+    verdict = Verdict(task.attempt, task.gate, "user", True, overruled=task.asks != "approve")
+    task = gates.at_gate(playbook, gates.with_verdict(run, task, verdict), task.gate, past=True)
+    # They have just seen this result and taken it, so an approval that comes next has its answer.
+    is_next = task.state == "blocked" and task.gate != verdict.gate
+    return _passed_by_user(engine, task) if is_next else task
+
+
+def abandon(engine: Engine, task_id: str, reason: str) -> None:
+    """Stop the task's attempt and count it as failed."""
+    with engine.run.lock():
+        job = engine.job(task_id)
+        if job:
+            engine.watcher.stop(job)
+            if job.attempt.outcome:
+                engine.watcher.close(job)
+            else:
+                engine.watcher.fail(job, reason)
+
+
+def refused(engine: Engine, task_id: str, reason: str) -> None:
+    """The model reports that OpenClaw refused a send."""
+    with engine.run.lock():
+        task, job = engine.run.task(task_id), engine.job(task_id)
+        if job and not job.attempt.outcome and not job.attempt.taken:
+            engine.watcher.refuse(job, reason)
+        elif task.state != "blocked":
+            raise BatonError(f"{task.id} has no send that could have been refused: it is {task.state}.")

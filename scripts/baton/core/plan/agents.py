@@ -1,0 +1,68 @@
+"""The `agents` map of a plan or a playbook, and checking that each agent can be reached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from baton.base.errors import BatonError, suggest
+from baton.base.words import say
+from baton.core.plan.fields import Fields
+from baton.core.store.model import Spec, Task
+from baton.core.store.run import Run, agent_spec
+from baton.core.transport import Transports, transport_for
+
+
+def parse_agents(value: Any, transports: Transports) -> dict[str, Spec]:
+    if not isinstance(value, dict):
+        raise BatonError('agents must be an object such as {"dev": {"via": "pane", "target": "shop:dev"}}.')
+    return {name: _parse_spec(f"the agent {name[:80]!r}", spec, transports) for name, spec in value.items()}
+
+
+def _parse_spec(where: str, spec: Any, transports: Transports) -> Spec:
+    given = {key.strip().lower(): item for key, item in spec.items()} if isinstance(spec, dict) else {}
+    if not given.get("via"):
+        raise BatonError(f'{where} needs an object with "via": one of session, pane, command, acp.')
+    via = str(given["via"]).strip().lower()
+    fields = Fields(spec, {"via", "files", *transports(via).keys}, where)
+    fields.flag("files")
+    return {**fields.given, "via": via}
+
+
+def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Transports) -> dict[str, str]:
+    """Each name's canonical form, once its transport has said that the agent can be reached."""
+    named = {name.casefold(): name for name in agents}
+    resolved = {}
+    for name in dict.fromkeys(names):
+        key = name if name in agents else named.get(name.casefold(), name)
+        spec = agent_spec(agents, key)
+        try:
+            resolved[name] = transport_for(transports, spec).check(key, spec)
+        except BatonError as error:
+            own = suggest(name, set(agents) - {"*"}) if key not in agents and "*" not in agents else ""
+            if own.startswith("Did you mean"):
+                raise BatonError(
+                    f"the plan has no agent {name!r}. {own} As a resident agent: {error}"
+                ) from None
+            raise
+        if key in agents:
+            agents.setdefault(resolved[name], spec)
+    return resolved
+
+
+def names_in(tasks: Iterable[Task]) -> list[str]:
+    """The agents and reviewers of these tasks. A check is no agent."""
+    pairs = ((task.agent, task.review.get("by")) for task in tasks if task.gate_kind != "check")
+    return list(dict.fromkeys(name for pair in pairs for name in pair if name))
+
+
+def warnings(run: Run, transports: Transports) -> list[str]:
+    """What the user should know of the run's agents from the start."""
+    lines: list[str] = []
+    uncounted: list[str] = []
+    for name in dict.fromkeys([*names_in(run.tasks.values()), *(name for name in run.agents if name != "*")]):
+        spec = {"agent": name, **agent_spec(run.agents, name)}
+        transport = transport_for(transports, spec)
+        lines += transport.warnings(name, spec)
+        uncounted += [name] if run.budget and not transport.counts_usage(spec) else []
+    return [*lines, say(run.lang, "uncounted", agents=", ".join(uncounted))] if uncounted else lines

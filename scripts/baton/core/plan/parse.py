@@ -1,0 +1,259 @@
+"""Reading a plan, and refusing a bad one before anything is sent."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from baton.base.errors import BatonError, suggest
+from baton.base.text import language
+from baton.core.plan.agents import names_in, parse_agents, resolve_agents
+from baton.core.plan.fields import Fields
+from baton.core.plan.inputs import Inputs
+from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, REVIEW_ROUNDS, TIMEOUT, Spec, Task
+from baton.core.store.run import MAX_TASKS, Run, agent_spec, check_id, plain_id
+from baton.core.store.settings import Settings
+from baton.core.transport import Transports, transport_for
+
+_ADDITION_KEYS = ("goal", "tasks", "agents", "inputs", "vars", "tier", "chosen_by", "auto")
+_PLAN_KEYS = (*_ADDITION_KEYS, "lang", "retry_max", "max_parallel", "budget", "notify")
+_TASK_KEYS = (
+    *("id", "agent", "prompt", "after", "timeout", "expect", "output", "title"),
+    *("inputs", "choices", "check", "review", "approve"),
+)
+
+
+class Plan(NamedTuple):
+    settings: dict[str, Any]
+    tasks: list[Task]
+    tier: int
+    shown_first: bool  # the model chose the agents, and the user has not set auto
+    files: Mapping[str, Path] = {}  # to copy into the run, by their names there
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.tier == 2 or (self.shown_first and os.environ.get("BATON_AUTO") != "1")
+
+    @property
+    def agent_names(self) -> list[str]:
+        return names_in(self.tasks)
+
+
+def parse_plan(
+    value: Any,
+    transports: Transports,
+    retry_max: int = RETRY_MAX,
+    out: str | Path | None = None,
+    conversation: str = "",
+) -> Plan:
+    """`out` is the folder of the earlier runs that it may build on."""
+    fields, inputs = Fields(value, _PLAN_KEYS, "the plan"), Inputs(out, conversation=conversation)
+    goal = fields.text("goal")
+    agents = parse_agents(fields.given.get("agents", {}), transports)
+    settings: dict[str, Any] = {
+        "goal": goal,
+        "conversation": conversation,
+        "lang": fields.choice("lang", ("en", "zh"), language(goal)),
+        "retry_max": fields.whole("retry_max", 1, 100, retry_max),
+        "max_parallel": fields.whole("max_parallel", 1, 256, MAX_PARALLEL),
+        "budget": _budget(fields.given.get("budget", {})),
+        "notify": _program(fields, "notify"),
+        "plan_inputs": inputs.named(fields.texts("inputs", "paths")),
+        "agents": agents,
+    }
+    return _with_tasks(fields, settings, _TaskReader(transports, agents, inputs, {}))
+
+
+def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
+    """More tasks for a run. Their `after` may name its tasks, and the plan's `inputs` are for them alone."""
+    fields = Fields({"tasks": value} if isinstance(value, list) else value, _ADDITION_KEYS, "the addition")
+    agents = dict(run.agents)
+    for name in names_in(run.tasks.values()):  # so that a new "*" does not change who they are
+        agents.setdefault(name, agent_spec(run.agents, name))
+    for name, spec in parse_agents(fields.given.get("agents", {}), transports).items():
+        if agents.setdefault(name, spec) != spec:
+            raise BatonError(
+                f"this run already reaches {name!r} another way. Give the new agent its own name."
+            )
+    inputs = Inputs(run.folder.parent, run)
+    shared = inputs.named(fields.texts("inputs", "paths"))
+    reader = _TaskReader(transports, agents, inputs, run.tasks, shared)
+    return _with_tasks(fields, {"agents": agents, "plan_inputs": run.inputs}, reader)
+
+
+def _with_tasks(fields: Fields, settings: dict[str, Any], reader: _TaskReader) -> Plan:
+    tier = fields.whole("tier", 1, 3, 1)
+    if tier == 3:
+        raise BatonError("tier 3 means the request needs no team. Answer it yourself, without Baton.")
+    is_auto, chosen_by = fields.flag("auto"), fields.choice("chosen_by", ("user", "model"), "user")
+    tasks = reader.read(fields.given.get("tasks"))
+    for task in tasks:
+        for agent in names_in([task]):
+            if agent_spec(reader.agents, agent).get("files") is False:
+                for name in (*Settings(settings).inputs, *task.inputs):
+                    reader.inputs.check_travels(name, agent)
+    return Plan(settings, tasks, tier, chosen_by == "model" and not is_auto, reader.inputs.files)
+
+
+def _budget(value: Any) -> dict[str, float]:
+    fields = Fields(value, ("tokens", "usd"), "the budget")
+    return {unit: fields.number(unit, 1e15, 0, "a number above 0") for unit in fields.given}
+
+
+def _program(fields: Fields, key: str) -> list[str]:
+    """A program given by its path may be one that an agent has yet to write."""
+    argv = fields.argv(key)
+    if argv and not os.path.dirname(argv[0]) and not shutil.which(argv[0]):
+        split = (
+            " Give each word as an item of its own." if " " in argv[0] else " Install it or give its path."
+        )
+        raise BatonError(f"{key} in {fields.where} runs {argv[0][:200]!r}, which was not found.{split}")
+    return argv
+
+
+class _TaskReader:
+    def __init__(
+        self,
+        transports: Transports,
+        agents: dict[str, Spec],
+        inputs: Inputs,
+        existing: Mapping[str, Task],
+        shared_inputs: Sequence[str] = (),
+    ) -> None:
+        self.transports, self.agents, self.inputs = transports, agents, inputs
+        self.existing, self.shared_inputs = existing, shared_inputs
+        self._canonical: dict[str, str] = {}
+        self._ids: dict[str, list[str]] = {}  # the tasks that each name stands for, by its lower case
+        for task in existing.values():
+            self._ids[task.id.casefold()] = [task.id]
+            if task.group:
+                self._ids.setdefault(task.group.casefold(), []).append(task.id)
+
+    def read(self, value: Any) -> list[Task]:
+        if not isinstance(value, list) or not value:
+            raise BatonError('the plan needs "tasks": a list of objects with id, agent and prompt.')
+        _check_count(len(value))
+        drafts = [self._draft(item, number) for number, item in enumerate(value, 1)]
+        tasks: list[Task] = []
+        for draft, agents in drafts:
+            tasks += self._for_each_agent(draft, agents)
+            _check_count(len(tasks))
+        tasks = [self._with_needs(task) for task in tasks]
+        try:
+            TopologicalSorter({task.id: task.after for task in tasks}).prepare()
+        except CycleError as error:
+            path = " -> ".join(error.args[1][:20])
+            raise BatonError(
+                f"the tasks form a cycle: {path}. Remove one of those `after` entries."
+            ) from None
+        return tasks
+
+    def _draft(self, value: Any, number: int) -> tuple[Task, str | list[str]]:
+        fields = Fields(value, _TASK_KEYS, f"task {number}")
+        task_id = fields.text("id", f"task-{number + len(self.existing)}")
+        check_id(task_id)
+        fields.where = f"the task {task_id!r}"
+        is_list = isinstance(fields.given.get("agent"), list)
+        agents = fields.texts("agent", "names") if is_list else fields.text("agent")
+        if not agents or any(len(name) > 100 or not name.isprintable() for name in fields.texts("agent", "")):
+            raise BatonError(f"agent in {fields.where} must be a name of one line and up to 100 characters.")
+        task = Task(
+            task_id,
+            "",
+            fields.text("prompt"),
+            fields.texts("after", "task ids"),
+            fields.number("timeout", 30 * 86400, TIMEOUT, "a number of seconds, above 0 and up to 30 days"),
+            fields.text("expect", ""),
+            fields.text("output", ""),
+            fields.text("title", ""),
+            inputs=[*self.shared_inputs, *self.inputs.named(fields.texts("inputs", "paths"))],
+            choices=_choices(fields),
+            check=_program(fields, "check"),
+            review=_review(fields),
+            approve=fields.flag("approve"),
+        )
+        return task, agents
+
+    def _for_each_agent(self, task: Task, agents: str | list[str]) -> list[Task]:
+        if task.review:
+            task = task._replace(review={**task.review, "by": self._resolve(task.review["by"])})
+        if agents in ("*", ["*"]):
+            agents = self._everyone()
+        if isinstance(agents, str):
+            self._claim(task.id, [task.id])
+            return [task._replace(agent=self._resolve(agents))]
+        members = {agent: f"{task.id}.{plain_id(agent)}" for agent in map(self._resolve, agents)}
+        self._claim(task.id, list(members.values()))
+        for member in members.values():
+            check_id(member)
+            self._claim(member, [member])
+        return [task._replace(id=member, agent=agent, group=task.id) for agent, member in members.items()]
+
+    def _everyone(self) -> str | list[str]:
+        residents = transport_for(self.transports, agent_spec(self.agents, "*")).residents()
+        if not residents and "*" not in self.agents:
+            raise BatonError(
+                '"*" is every resident agent that you can reach, and there is none. Name the agents.'
+            )
+        return list(residents) or "*"  # the one agent that the plan itself calls "*"
+
+    def _resolve(self, name: str) -> str:
+        if name not in self._canonical:
+            self._canonical.update(resolve_agents([name], self.agents, self.transports))
+        return self._canonical[name]
+
+    def _claim(self, name: str, stands_for: list[str]) -> None:
+        if name.casefold() in self._ids:  # they would share a result file on macOS and Windows
+            raise BatonError(f"duplicate task id {name!r}. Give each task its own, such as '{name}-2'.")
+        self._ids[name.casefold()] = stands_for
+
+    def _with_needs(self, task: Task) -> Task:
+        needs, inputs = [], list(task.inputs)
+        for name in task.after:
+            if ":" in name:
+                inputs += self.inputs.earlier(name)
+            elif name.casefold() in self._ids:
+                needs += self._ids[name.casefold()]
+            else:
+                nearest = suggest(name, (ids[0] if len(ids) == 1 else key for key, ids in self._ids.items()))
+                raise BatonError(
+                    f"the task {task.id!r} comes after {name[:80]!r}, which is no task. {nearest}"
+                )
+        for needed in filter(None, map(self.existing.get, needs)):
+            if needed.dropped and not needed.group:
+                raise BatonError(
+                    f"the task {task.id!r} comes after {needed.id}, which was dropped. Retry it first."
+                )
+        return task._replace(after=list(dict.fromkeys(needs)), inputs=list(dict.fromkeys(inputs)))
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TASKS:
+        raise BatonError(f"the plan has {count:,} tasks, over the limit of {MAX_TASKS:,}. Split it.")
+
+
+def _choices(fields: Fields) -> list[str]:
+    if isinstance(fields.given.get("choices"), list):  # numbers are fair choices too
+        fields.given["choices"] = [
+            str(item) if type(item) is int else item for item in fields.given["choices"]
+        ]
+    choices = fields.texts("choices", 'short texts, such as ["A", "B"]')
+    is_plain = all(len(choice) <= 100 and choice.isprintable() for choice in choices)
+    is_distinct = len({choice.casefold() for choice in choices}) == len(choices)
+    if "choices" in fields.given and not (is_plain and is_distinct and 2 <= len(choices) <= 50):
+        raise BatonError(f"choices in {fields.where} needs 2 to 50 different texts, each one short line.")
+    return choices
+
+
+def _review(task: Fields) -> dict[str, Any]:
+    value = task.given.get("review")
+    if value is None:
+        return {}
+    keys = ("by", "prompt", "rounds")
+    fields = Fields({"by": value} if isinstance(value, str) else value, keys, f"the review of {task.where}")
+    rounds = fields.whole("rounds", 1, 20, REVIEW_ROUNDS)
+    return {"by": fields.text("by"), "prompt": fields.text("prompt", ""), "rounds": rounds}

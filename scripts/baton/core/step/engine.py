@@ -1,0 +1,256 @@
+"""The loop: observe, record, send, report. Any process may take a step at any time."""
+
+from __future__ import annotations
+
+import math
+import time
+from contextlib import suppress
+from importlib import import_module
+from typing import Callable, cast
+
+from baton.base.words import say
+from baton.core.control.questions import HOLDS
+from baton.core.defaults import with_defaults
+from baton.core.plan import agents
+from baton.core.playbook import Playbook
+from baton.core.step import notify, scheduler, slow
+from baton.core.step.preview import DryWatcher
+from baton.core.step.watcher import Watcher
+from baton.core.store.folders import protect
+from baton.core.store.model import Attempt, FinalState, Task
+from baton.core.store.run import Run
+from baton.core.transport import Job, Transport, Transports, transport_for
+from baton.core.work import cost
+from baton.core.work.brief import attempt_tag
+
+# Changes come in bursts, so the pause is short after one and grows while nothing happens.
+SHORTEST_PAUSE = 0.002
+
+# The report is a layer above the engine, which knows it only by this name: `write_report` and `summarise`.
+REPORTER = "baton.report.write"
+
+Reporter = Callable[[Run, Playbook], None]
+
+
+def _write_report(run: Run, playbook: Playbook) -> None:
+    with suppress(PermissionError):  # on Windows, an editor that has the report open must not stall the run
+        import_module(REPORTER).write_report(run, playbook)
+
+
+class Engine:
+    def __init__(
+        self,
+        run: Run,
+        transports: Transports,
+        playbook: Playbook | None = None,
+        write_report: Reporter = _write_report,
+    ) -> None:
+        self.run = run
+        self.transports = transports
+        self.playbook = with_defaults(playbook, Playbook(run)) if playbook else Playbook(run)
+        self.write_report = write_report
+        self.watcher = Watcher(run, transports, self.playbook)
+        self._tidied = -1  # the ledger revision that `_tidy` last saw
+        self._unfinished: list[str] = []  # tasks with a failed attempt, which may yet deliver
+        self._longest_pause = Transport.longest_pause
+        self._is_protected = False
+
+    def transport_of(self, task: Task) -> Transport:
+        return transport_for(self.transports, self.run.spec(task))
+
+    def step(self) -> bool:
+        """Advance the run as far as it can go now. True if anything changed."""
+        run = self.run
+        with run.lock():
+            before = run.ledger.revision
+            if not run.ended:
+                self._set_up()
+                self._observe()
+                self.playbook.tick(self)
+                self._dispatch()
+                self._conclude()
+            notify.deliver(run)
+            return run.ledger.revision != before
+
+    def collect(self) -> None:
+        """Take in what the agents did, and start no new attempt."""
+        with self.run.lock():
+            if not self.run.ended:
+                self._observe()
+                self._conclude()
+            notify.deliver(self.run)
+
+    def drive(self, until: Callable[[], bool] | None = None, timeout: float = math.inf) -> None:
+        """Step until the run ends, `until` says so or the time is up."""
+        stop, pause = time.monotonic() + timeout, SHORTEST_PAUSE
+        self.watcher.sleep_watch.last_look = self.run.now()
+        try:
+            while True:
+                changed = self.step()
+                left = stop - time.monotonic()
+                if self.run.ended or left <= 0 or (until and not changed and until()):
+                    break
+                pause = SHORTEST_PAUSE if changed else min(pause * 1.3, self._longest_pause)
+                time.sleep(0 if changed else min(pause, left))
+        finally:
+            self.watcher.sleep_watch.last_look = None
+        notify.await_delivery(self.run, patient=timeout == math.inf)
+
+    def is_stuck(self) -> bool:
+        """Whether only a person can move the run on."""
+        run = self.run
+        if any(not attempt.question for attempt in run.open_attempts()) or run.state != "needs_user":
+            return False
+        return not self._sendable(math.inf) and not slow.running(run)
+
+    def is_held(self) -> bool:
+        return any(key in HOLDS for key in self.run.asked)
+
+    def ready(self) -> list[Task]:
+        """The tasks that could be sent now."""
+        return self._sendable(self.run.now())
+
+    def _sendable(self, now: float) -> list[Task]:
+        run = self.run
+        holds = HOLDS.keys() & run.asked.keys()
+        tasks = [] if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), now)
+        return (
+            [task for task in tasks if task.gate_kind == "check"] if holds else tasks
+        )  # checks cost nothing
+
+    def foresee(self) -> Engine:
+        """An engine on a copy of the run that has taken in what the agents did. Writes and sends nothing.
+
+        The playbook is left out, so its run shows no tasks that the playbook would add.
+        """
+        ahead = Engine(self.run.copy(), self.transports)
+        ahead.watcher = DryWatcher(ahead.run, self.transports, ahead.playbook)
+        if not ahead.run.ended:
+            ahead._observe()
+        return ahead
+
+    def job(self, task_id: str) -> Job | None:
+        """The task's attempt that is still out, if there is one."""
+        jobs = self.watcher.open_jobs(task_id)
+        return jobs[-1] if jobs else None
+
+    def _set_up(self) -> None:
+        if not self._is_protected:  # a run that an earlier release made is not
+            protect(self.run.folder)
+            self._is_protected = True
+        if self.run.warnings is None:
+            self.run.warnings = agents.warnings(self.run, self.transports)
+
+    def _observe(self) -> None:
+        run = self.run
+        self.watcher.sleep_watch.look()
+        self._tidy()
+        for task_id in self._unfinished:
+            self.watcher.take_late_result(run.tasks[task_id])
+        for key in list(run.ledger.open):
+            attempt = run.ledger.open.get(key)  # a playbook may have ended it meanwhile
+            if attempt:
+                self._follow(Job(run, attempt))
+        self._tidy()
+
+    def _follow(self, job: Job) -> None:
+        self._longest_pause = min(self._longest_pause, self.watcher.transport(job).longest_pause)
+        self.watcher.follow(job)
+        attempt = self.run.ledger.open.get((job.task.id, job.number))
+        if attempt and attempt.tag != job.tag:  # the short question goes out in this step, as a retry would
+            self.watcher.follow(Job(self.run, attempt))
+
+    def _tidy(self) -> None:
+        """The work that goes through every task, done only when something has changed."""
+        run = self.run
+        if run.ledger.revision == self._tidied:
+            return
+        doomed = scheduler.doomed(run.tasks)
+        if doomed:
+            with run.ledger.transaction():
+                for task_id, root in doomed.items():
+                    note = say(run.lang, "upstream", task=root)
+                    run.save(run.tasks[task_id]._replace(state="skipped", note=note))
+        self._unfinished = [
+            task.id
+            for task in run.tasks.values()
+            if task.attempt and task.state in ("waiting", "running", "blocked", "failed")
+            if (task.attempt > 1 or task.state != "running") and not (task.gate or task.gate_of)
+        ]
+        self._tidied = run.ledger.revision
+
+    def _dispatch(self) -> None:
+        run, started = self.run, set()
+        for task in self.ready():
+            if len(run.ledger.open) >= run.max_parallel:
+                return
+            if task.agent in started or not self._may_send(task):
+                continue
+            prepared = task if task.gate_of or task.to_clarify else self.playbook.prepare(task)
+            if prepared:
+                job = self._begin(prepared)
+                started.add("" if job.attempt.parallel else job.agent)
+                self._follow(job)
+
+    def _may_send(self, task: Task) -> bool:
+        question = "" if task.gate_kind == "check" else cost.overspent(self.run)
+        if question:
+            self.run.ask("budget", question)
+        return not question and self.transport_of(task).can_send(self.run.spec(task))
+
+    def _begin(self, task: Task) -> Job:
+        """Record the intent to send. From here on, only this attempt can carry the task."""
+        run, now, earlier = self.run, self.run.now(), len(self.run.attempts(task.id))
+        clarifies = earlier if task.to_clarify else 0
+        task = task._replace(state="running", attempt=earlier + 1, gate="", to_clarify=False)
+        transport, spec = self.transport_of(task), run.spec(task)
+        attempt = Attempt(
+            task.id, task.attempt, task.agent, attempt_tag(run, task), now, now + task.timeout
+        )._replace(
+            version=task.version,
+            clarifies=clarifies,
+            folder=str(transport.folder(spec) or ""),
+            parallel=transport.in_parallel(spec),
+        )
+        with run.ledger.transaction():
+            run.save(task)
+            run.save_attempt(attempt)
+            job = Job(run, attempt)
+            self.watcher.write_brief(job)
+            if not task.gate_of:
+                job.artifacts.mkdir(parents=True, exist_ok=True)
+        return job
+
+    def _conclude(self) -> None:
+        """End the run, or bring its report up to date when it has a new question."""
+        run = self.run
+        state = scheduler.final_state(run.tasks, run.ledger.open.values())
+        if state:
+            run.withdraw("budget")  # nothing is left to send
+        if state and not run.asked:
+            with run.ledger.transaction():
+                concluded = self.playbook.conclude(state)
+                if concluded:
+                    self.end(cast(FinalState, concluded))
+                    return
+        questions = [question for question in run.questions() if question.kind != "consent"]
+        if [list(question) for question in questions] != run.reported:
+            with run.ledger.transaction():
+                self.write_report(run, self.playbook)
+                if any(list(asked) not in run.reported and asked.kind != "paused" for asked in questions):
+                    self._notify()
+                run.reported = [list(question) for question in questions]
+
+    def end(self, state: FinalState) -> None:
+        """The report is written inside the transaction, so a run that has ended always has one."""
+        run = self.run
+        with run.ledger.transaction():
+            run.ended, run.ended_at, run.reported = state, run.now(), []
+            run.log("run", state=state)
+            self.playbook.ending()
+            self.write_report(run, self.playbook)
+            self._notify()
+
+    def _notify(self) -> None:
+        if self.run.notify:
+            notify.post(self.run, import_module(REPORTER).summarise(self.run, self.playbook))

@@ -1,0 +1,120 @@
+"""What the end of an attempt makes of its task: done, a gate, a retry, a free retry or a question."""
+
+from __future__ import annotations
+
+import time
+
+from baton.base.results import read_result
+from baton.base.text import one_line
+from baton.base.words import say
+from baton.core.playbook import Outcome, Playbook
+from baton.core.step import gates, scheduler
+from baton.core.store.model import Ending, Task
+from baton.core.store.run import Run
+from baton.replies import limits, verdicts
+
+FIRST_WAIT, LONGEST_WAIT = 60.0, 1800.0  # seconds, when a limit does not say when it ends
+FREE_RETRIES = 30  # in a row. After them an outage costs attempts, so that a run does end.
+
+
+def with_free_retry(run: Run, task: Task, outcome: Outcome) -> Outcome:
+    """A rate limit or an outage is waited out, at no cost in attempts."""
+    if outcome.kind != "failed" or outcome.marker or outcome.asked or task.gate_kind == "check":
+        return outcome
+    now = run.now()
+    if outcome.stopped:  # it may be prose about limits, so the whole reply must be the notice
+        limit = limits.notice(outcome.text, now)
+    else:
+        limit = None if outcome.unclear else limits.find(outcome.detail, now)
+    if not (limit or outcome.retry_after):
+        return outcome
+    backoff = min(FIRST_WAIT * 2**task.free_retries, LONGEST_WAIT)
+    pause = max(outcome.retry_after, backoff) if task.free_retries else outcome.retry_after or backoff
+    return outcome._replace(
+        detail=outcome.text.strip() if outcome.stopped else outcome.detail,
+        retry_after=limit.until - now if limit and limit.until > now else pause,
+        costs_attempt=task.free_retries >= FREE_RETRIES,
+        unclear=False,
+        stopped=False,
+    )
+
+
+def reviewed(playbook: Playbook, task: Task, outcome: Outcome) -> Outcome | None:
+    """The outcome once a gate, a vote and the playbook have had their say. None means not yet."""
+    run = playbook.run
+    if task.gate_of:
+        return gates.review_chore(run, task, outcome)
+    lacks_choice = task.choices and (outcome.kind == "done" or outcome.unclear) and not _choice(task, outcome)
+    if lacks_choice and not outcome.asked:  # after the question, it is an abstention
+        outcome = outcome._replace(question=say(run.lang, "ask_choice", choices=" | ".join(task.choices)))
+    return playbook.review(task, outcome)
+
+
+def _choice(task: Task, outcome: Outcome) -> str:
+    return verdicts.choice(outcome.answer, task.choices) or verdicts.choice(outcome.text, task.choices)
+
+
+def needs_question(outcome: Outcome) -> bool:
+    return bool(outcome.question) or (outcome.kind == "failed" and outcome.unclear)
+
+
+def ending_of(outcome: Outcome) -> Ending:
+    if needs_question(outcome):
+        return "unclear"
+    return "limited" if outcome.kind == "failed" and outcome.retry_after else outcome.kind
+
+
+def apply(playbook: Playbook, task: Task, outcome: Outcome) -> None:
+    """Store what follows for the task. Call it in the transaction that records the attempt."""
+    task = _next_state(playbook, task, outcome)
+    if not task.gate_of:
+        save(playbook, task, outcome.text)
+        return
+    playbook.run.save(task)
+    judged = gates.after_verdict(playbook, task, outcome) if task.state in ("done", "failed") else None
+    if judged:
+        save(playbook, judged)
+
+
+def _next_state(playbook: Playbook, task: Task, outcome: Outcome) -> Task:
+    run, later = playbook.run, playbook.run.now() + outcome.retry_after
+    waited, task = task.free_retries, task._replace(free_retries=0, note=outcome.detail)
+    if needs_question(outcome):
+        return _unclear(run, task._replace(note=outcome.detail or outcome.question), outcome)
+    if outcome.kind == "blocked":
+        return task._replace(state="blocked", asks="blocked")
+    if outcome.kind == "done" and task.gate_of:
+        return task._replace(state="done")
+    if outcome.kind == "done":
+        return gates.at_gate(playbook, task._replace(choice=_choice(task, outcome) if task.choices else ""))
+    if outcome.costs_attempt:
+        task = task._replace(free_retries=waited if outcome.retry_after else 0)
+        return scheduler.after_failure(task, outcome.detail, run.retry_max, later)
+    if outcome.retry_after:
+        until = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(later))
+        note = say(run.lang, "limit_wait", until=until, why=one_line(outcome.detail, 400))
+        task = task._replace(note=note, free_retries=waited + 1)
+    return task._replace(state="waiting", not_before=later)
+
+
+def _unclear(run: Run, task: Task, outcome: Outcome) -> Task:
+    if not outcome.asked:  # it has no conversation, so the question is an attempt of its own
+        task = scheduler.after_failure(task, task.note, run.retry_max)
+        return task._replace(to_clarify=task.state == "waiting")
+    # A gate that gives no verdict is a question about the task that it judges.
+    return task._replace(state="failed") if task.gate_of else task._replace(state="blocked", asks="unclear")
+
+
+def save(playbook: Playbook, task: Task, text: str | None = None) -> None:
+    """Store the task, and tell the playbook if that is its end."""
+    run = playbook.run
+    task = run.save(task)
+    if task.state in ("done", "failed"):
+        playbook.finished(task, read_result(run.result_of(task)).text if text is None else text)
+
+
+def revive_dependents(run: Run, task_id: str) -> None:
+    """What was skipped because of this task may start after all."""
+    for name in scheduler.downstream(run.tasks, [task_id]):
+        if run.tasks[name].state == "skipped":
+            run.save(run.tasks[name]._replace(state="waiting", note=""))

@@ -1,0 +1,202 @@
+"""Following open attempts to their end."""
+
+from __future__ import annotations
+
+from baton.base.results import fingerprint, read_result
+from baton.base.text import duration
+from baton.base.words import say
+from baton.core.playbook import Outcome
+from baton.core.step import evidence, gates, outcomes
+from baton.core.step.evidence import Evidence, GoesOn
+from baton.core.step.recorder import Recorder
+from baton.core.store.model import Attempt, Ending, Phase, Task
+from baton.core.transport import BUSY, ENDED, NEEDS_PERSON, REFUSED, UNKNOWN, UNSENT, WORKING, Job, Seen
+from baton.core.work.results import kept_text
+from baton.core.work.secrets import hide
+from baton.replies import markers
+
+# A good result that such an attempt writes afterwards still counts.
+_MAY_YET_DELIVER: tuple[Ending, ...] = ("failed", "cancelled", "unclear", "limited")
+
+
+class Watcher(Recorder):
+    def follow(self, job: Job) -> None:
+        """Take one look at an open attempt, sending it first if it has not gone out."""
+        is_over = job.attempt.accepted and job.attempt.ended  # its agent may have other work by now
+        seen = Seen(ENDED) if is_over else self._look(job)
+        if job.attempt.outcome:
+            self._await_release(job, seen)
+        elif job.attempt.accepted:
+            self._take_as_done(job, seen)
+        elif seen.status == REFUSED:
+            self.refuse(job, seen.detail)
+        elif not self.settle(job, seen):
+            self._track(job, seen)
+
+    def _look(self, job: Job) -> Seen:
+        transport, attempt = self.transport(job), job.attempt
+        if attempt.phase == "sending" and not attempt.outcome and transport.can_send(job.spec):
+            return transport.send(job)
+        return transport.observe(job)
+
+    def settle(self, job: Job, seen: Seen) -> bool:
+        """Act on the turn's end if the evidence shows one. False if it does not."""
+        if seen.status in BUSY and self.transport(job).lingers:
+            return False
+        found = self._weigh(job, seen)
+        if isinstance(found, GoesOn):
+            self.wait_for_background(job, found.text)
+        elif found:
+            self.decide(job, found)
+        return found is not None
+
+    def _weigh(self, job: Job, seen: Seen) -> Outcome | GoesOn | None:
+        run, work, prompt = self.run, job.asks_about, job.task.prompt
+        if job.task.gate_kind == "check":
+            return gates.weigh_check(job, seen)
+        seen = seen._replace(reply=hide(run, seen.reply), detail=hide(run, seen.detail))
+        if job.attempt.background:
+            said = seen.reply if seen.status == ENDED else ""
+            return self._written_since(work or job) or evidence.weigh_later(said, prompt)
+        # The file is read after the look, so an agent seen to have stopped has finished writing it.
+        facts = Evidence(read_result(job.result_path), seen, prompt, run.lang, self.transport(job).expires)
+        if not work:
+            return evidence.weigh(facts)
+        found = evidence.weigh_answer(facts, kept_text(work), work.attempt.marker)
+        rewritten = self._written_since(work)  # it may have answered by finishing its result file
+        if rewritten and not (isinstance(found, Outcome) and found.marker not in ("", rewritten.marker)):
+            return rewritten._replace(asked=True, answer=facts.text)
+        if isinstance(found, Outcome) and found.kind == "done" and not job.is_question:
+            return _with_second_run(found)
+        return found
+
+    def _written_since(self, work: Job) -> Outcome | None:
+        if fingerprint(work.result_path) == work.attempt.judged:
+            return None
+        return evidence.weigh_later(read_result(work.result_path).text, work.task.prompt)
+
+    def _track(self, job: Job, seen: Seen) -> None:
+        """Note how an unfinished attempt stands, and hold it to its deadline."""
+        self.sleep_watch.look()
+        attempt, now = job.attempt, self.run.now()
+        is_unsent = (seen.status == UNSENT or not seen.sent) and not attempt.background
+        phase: Phase = "sending" if is_unsent else "sent"
+        if seen.status == NEEDS_PERSON:
+            question = hide(self.run, seen.detail) or say(self.run.lang, "needs_user")
+            job.save(
+                attempt._replace(phase=phase, question=question, options=list(seen.options), deadline=0.0)
+            )
+            return
+        began = max(seen.since, job.began) if seen.since and attempt.deadline else now
+        taken = attempt.taken or (began if seen.status == WORKING else 0.0)
+        # The time allowed starts again when the brief goes out, is taken up, or a person has answered.
+        moved_on = taken != attempt.taken or (phase, attempt.phase) == ("sent", "sending")
+        deadline = began + job.task.timeout if moved_on or not attempt.deadline else attempt.deadline
+        attempt = attempt._replace(phase=phase, taken=taken, deadline=deadline, options=attempt.options[:0])
+        job.save(attempt._replace(question="") if now < deadline else attempt)
+        if now >= deadline and not (attempt.question and self.transport(job).expires):
+            self._overdue(job, seen)
+
+    def _overdue(self, job: Job, seen: Seen) -> None:
+        lang, time = self.run.lang, duration(job.task.timeout)
+        is_at_work = seen.status == WORKING or job.attempt.background
+        if is_at_work and self.transport(job).expires:
+            self._expire(job, seen, say(lang, "expired", time=time))
+        elif seen.status == UNKNOWN and not is_at_work:
+            self._never_seen(job, say(lang, "silent", time=time))
+        else:  # a retry would queue behind this attempt and do the work twice
+            question = say(lang, "overdue" if is_at_work else "untaken", agent=job.agent, time=time)
+            job.save(job.attempt._replace(question=question))
+
+    def _never_seen(self, job: Job, why: str) -> None:
+        """A file with no clear ending may still hold the whole work, so it is asked about, not done again."""
+        file = read_result(job.result_path)
+        if file.text.strip() and not file.problem and not job.asks_about:
+            self.decide(job, evidence.unclear(file.text, say(self.run.lang, "no_marker")))
+        else:
+            self.give_up(job, file.problem or why)
+
+    def _expire(self, job: Job, seen: Seen, why: str) -> None:
+        """Stop a process at its deadline. If it gave its whole answer and then hung, that answer stands."""
+        facts = Evidence(read_result(job.result_path), seen._replace(status=ENDED), job.task.prompt, "en")
+        is_work = not (job.asks_about or job.attempt.background or job.task.gate_kind == "check")
+        marker = evidence.verdict(facts.file.text, facts.prompt) or evidence.verdict(
+            facts.reply, facts.prompt
+        )
+        text = hide(self.run, facts.text)
+        if is_work and marker and marker.kind == markers.DONE and marker.own_line:
+            # Stored before the stop, after which the process would look like any that was killed.
+            job.save(job.attempt._replace(accepted=True, result=self.keep(job, text, True), detail=why))
+        elif not self.stop(job):
+            job.save(job.attempt._replace(question=self.unstopped_note(job)))
+        elif job.task.gate_kind == "check":
+            self.decide(job, gates.check_outcome(job, why))
+        elif is_work and marker and marker.kind == markers.DONE:
+            self.decide(job, evidence.unclear(text, why)._replace(asked=True))
+        elif is_work and marker and marker.own_line:
+            self.decide(job, evidence.from_marker(marker, text))
+        else:
+            self.give_up(job, why, text)
+
+    def _take_as_done(self, job: Job, seen: Seen) -> None:
+        attempt = job.attempt
+        if seen.status in BUSY and self.transport(job).expires and (attempt.question or not self.stop(job)):
+            job.save(attempt._replace(question=attempt.question or self.unstopped_note(job)))
+        else:
+            done = Outcome("done", kept_text(job), attempt.detail, markers.DONE, stopped=True)
+            self.decide(job, done._replace(asked=True))
+
+    def _await_release(self, job: Job, seen: Seen) -> None:
+        """The outcome is known, but the agent may still be busy with the attempt."""
+        self.sleep_watch.look()
+        if seen.status not in BUSY:
+            self.close(job)
+        elif not self.transport(job).expires or not 0 < job.attempt.deadline <= self.run.now():
+            self._track(job, seen)
+        elif not job.attempt.question and self.stop(job):
+            self.close(job)
+        else:
+            job.save(job.attempt._replace(question=self.unstopped_note(job)))
+
+    def take_late_result(self, task: Task) -> None:
+        """End a task with a good result that one of its failed attempts wrote after all."""
+        for attempt in self.run.attempts(task.id):
+            found = self._late_result(task, attempt)
+            outcome = outcomes.reviewed(self.playbook, task, found) if found else None
+            if not outcome:
+                continue
+            job = Job(self.run, attempt, first_turn=True)
+            if outcome.kind == "done" and not outcome.question:
+                with self.run.ledger.transaction():
+                    self._supersede(task)
+                    self.record(job, outcome._replace(detail=say(self.run.lang, "late", number=job.number)))
+                    outcomes.revive_dependents(self.run, task.id)
+                return
+            job.save(attempt._replace(outcome="rejected", detail=outcome.detail or outcome.question))
+
+    def _late_result(self, task: Task, attempt: Attempt) -> Outcome | None:
+        if attempt.outcome not in _MAY_YET_DELIVER or attempt.phase != "closed" or attempt.withdrawn:
+            return None
+        path = self.run.result_path(task.id, attempt.number)
+        if fingerprint(path) == attempt.judged:
+            return None
+        read = evidence.weigh_later if task.state == "running" else evidence.marked
+        found = read(read_result(path).text, task.prompt)
+        return found._replace(asked=True) if found and found.kind == "done" else None
+
+    def _supersede(self, task: Task) -> None:
+        for job in self.open_jobs(task.id):
+            transport = self.transport(job)
+            stopped = (transport.expires or transport.needs_courier) and self.stop(job)
+            job.save(job.attempt._replace(outcome="superseded", ended=self.run.now()))
+            if stopped or transport.needs_courier or not transport.lingers:
+                self.close(job)
+
+
+def _with_second_run(outcome: Outcome) -> Outcome:
+    """A script may ignore the question and do its work again. What it then printed must not be lost."""
+    marker = markers.ending(outcome.answer)
+    more = marker.body if marker else ""
+    if not more or more in outcome.text or outcome.text == outcome.answer:
+        return outcome
+    return outcome._replace(text=f"{outcome.text.rstrip()}\n\n{outcome.answer}")

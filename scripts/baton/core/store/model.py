@@ -1,0 +1,141 @@
+"""The records that the ledger keeps. They are immutable: change one with `_replace` and save it."""
+
+# Annotations are not postponed here: NamedTuple would compile each one, at every start.
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Optional
+
+RETRY_MAX = 3
+TIMEOUT = 1800.0
+MAX_PARALLEL = 32
+REVIEW_ROUNDS = 3
+
+TaskState = Literal["waiting", "running", "done", "failed", "blocked", "skipped", "cancelled"]
+FinalState = Literal["done", "failed", "cancelled"]
+RunState = Literal[FinalState, "running", "needs_user"]
+Phase = Literal["sending", "sent", "closed"]
+# How an attempt ended. references/architecture.md explains each.
+Ending = Literal[
+    "", "done", "failed", "rejected", "blocked", "unclear", "limited", "superseded", "withdrawn", "cancelled"
+]
+GateKind = Literal["check", "review", "approve"]
+# What a person is needed for. core/control/questions.py has the options of each.
+QuestionKind = Literal[
+    "consent",
+    "paused",
+    "budget",
+    "playbook",
+    "blocked",
+    "refused",
+    "held",
+    "overdue",
+    "terminal",
+    "permission",
+    "unclear",
+    "approve",
+    "review",
+    "gate",
+]
+
+OPEN_STATES: tuple[TaskState, ...] = ("waiting", "running")
+FINAL_STATES: tuple[FinalState, ...] = ("done", "failed", "cancelled")
+
+Spec = Mapping[str, Any]  # how to reach an agent: "via" and that transport's keys
+
+
+class Task(NamedTuple):
+    id: str
+    agent: str
+    prompt: str
+    after: Sequence[str] = ()
+    timeout: float = TIMEOUT
+    expect: str = ""  # what output is expected
+    output: str = ""  # where it goes
+    title: str = ""  # shown in reports in place of a long prompt
+    options: Spec = {}  # laid over the agent's spec; with "via", used in its place
+    data: Mapping[str, Any] = {}  # a playbook's own notes
+    state: TaskState = "waiting"
+    attempt: int = 0  # the current attempt's number; once done, the one whose result counts
+    failures: int = 0  # since the user last renewed the attempts
+    note: str = ""  # the last failure, the question, or why it was skipped
+    answers: Sequence[Sequence[str]] = ()  # pairs of a question and the user's answer
+    not_before: float = 0.0
+    chore: bool = False  # overhead, such as a check-in or a gate: not counted as progress
+    asks: Optional[QuestionKind] = None  # why it is blocked
+    free_retries: int = 0  # in a row
+    to_clarify: bool = False  # its next attempt only carries the short question about the last one
+    needs_consent: bool = False  # the user has yet to agree to it
+    dropped: bool = False
+    dropped_with: str = ""  # the task that it depends on, if that is the one that the user dropped
+    version: int = 0  # grows each time the user changes the instruction
+    inputs: Sequence[str] = ()  # files in the run's folder
+    group: str = ""  # the id in the plan, when that gave the task to several agents
+    choices: Sequence[str] = ()
+    choice: str = ""
+    check: Sequence[str] = ()
+    review: Mapping[str, Any] = {}  # by, prompt and rounds
+    approve: bool = False
+    gate: str = ""  # the name of the gate that its result is at, or last failed
+    gate_of: str = ""  # for a chore that works a gate: the task that it judges
+    gate_kind: Optional[GateKind] = None  # for the same chore
+    rounds: int = 0  # reviews failed since the user last renewed them
+    verdicts: Sequence[Mapping[str, Any]] = ()  # each a `Verdict`, oldest first
+
+
+class Attempt(NamedTuple):
+    task: str
+    number: int
+    agent: str
+    tag: str
+    created: float
+    deadline: float  # 0 while the clock is stopped for a person
+    phase: Phase = "sending"  # closed once the agent is free again
+    taken: float = 0.0  # when the agent was first seen at work on it
+    ended: float = 0.0
+    outcome: Ending = ""
+    detail: str = ""
+    question: str = ""  # what a person must settle before it can go on
+    handle: Mapping[str, Any] = {}  # the transport's own notes
+    options: Sequence[str] = ()  # the answers to `question` that the transport takes
+    version: int = 0  # of the task's instruction
+    withdrawn: bool = False  # its result never counts
+    result: str = ""  # where its text is, within the run's folder, if not in the worker's own file
+    judged: str = ""  # the result file's fingerprint when it was read, to tell a later one from it
+    folder: str = ""  # where the agent worked
+    parallel: bool = False  # the agent can take another task meanwhile
+    usage: Mapping[str, Any] = {}  # a `Usage`
+    asked: str = ""  # the short question that was put about it
+    marker: str = ""  # how it had ended, when that question was about something else
+    first_turn: Mapping[str, Any] = {}  # tag, handle, deadline and end, once the question has a turn
+    clarifies: int = 0  # the attempt that it asks about, for an agent with no conversation
+    background: bool = False  # the agent has stopped, but says that its job goes on
+    accepted: bool = False  # its text counts as done, and only the playbook has yet to see it
+
+
+class Gate(NamedTuple):
+    """A step between an agent's [DONE] and its task being done."""
+
+    name: str
+    kind: GateKind
+    by: str = ""  # the reviewer. Checks with the same name here take turns.
+    prompt: str = ""  # for a reviewer, or for the user who approves
+    argv: Sequence[str] = ()  # of a check
+    cwd: str = ""  # of a check; by default the agent's folder
+    timeout: float = 0.0  # by default the task's
+    rounds: int = REVIEW_ROUNDS
+
+
+class Verdict(NamedTuple):
+    """What one gate said of one attempt."""
+
+    attempt: int
+    gate: str
+    by: str  # an agent, "user", or nothing for a check
+    passed: bool
+    reason: str = ""
+    overruled: bool = False  # the user passed what the gate had not
+
+
+class Event(NamedTuple):
+    at: float
+    kind: str
+    data: Mapping[str, Any]

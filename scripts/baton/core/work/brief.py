@@ -1,0 +1,143 @@
+"""The message that an agent gets for one turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from baton.base.results import read_result
+from baton.base.templates import render
+from baton.base.text import clip, fenced, one_line
+from baton.base.words import say
+from baton.core.playbook import Playbook
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.core.transport import Job, Transport
+from baton.core.work import results
+from baton.core.work.secrets import hide
+from baton.core.work.votes import tallies
+
+QUOTED, ALL_QUOTED = 1500, 6000  # bytes of one text, and of all, that are quoted as well as named
+IN_PLACE = 200_000  # bytes that are quoted in place of their paths, to spare an agent a permission prompt
+
+
+def attempt_tag(run: Run, task: Task) -> str:
+    return f"[baton:{run.token}:{task.id}:{task.attempt}]"
+
+
+def question_tag(tag: str) -> str:
+    return f"{tag[:-1]}q]"
+
+
+def compose(job: Job, transport: Transport, playbook: Playbook) -> str:
+    """The tag comes first, as histories cut long prompts. No marker comes last, so an echo is not done."""
+    if job.task.gate_kind == "check":
+        return ""
+    writer, work = _Writer(job, transport), job.asks_about
+    parts = [*writer.question(work)] if work else [*writer.work(playbook)]
+    closing = transport.closing(job.spec) if writer.has_files else "answer-remote"
+    return "\n\n".join(filter(None, [*parts, writer.part(closing, result=job.result_path)])) + "\n"
+
+
+class _Writer:
+    def __init__(self, job: Job, transport: Transport) -> None:
+        self.job, self.run, self.task = job, job.run, job.task
+        self.has_files, self._asks_to_read = transport.reads_files(job.spec), transport.asks_to_read(job)
+        self._room = IN_PLACE if self._asks_to_read else ALL_QUOTED
+
+    def part(self, name: str, /, **values: object) -> str:
+        return render("task_prompt.md", self.run.lang, name, **values)
+
+    def question(self, work: Job) -> Iterator[str]:
+        text = results.kept_text(work).strip()
+        yield self.part("question" if text else "question-empty", tag=self.job.tag, task=self.task.id)
+        if not self.job.is_question:  # it has no conversation to remember it by
+            yield self.part("question-reply", reply=fenced(clip(text, 16_000)))
+        yield work.attempt.asked
+        yield self.part("question-markers", result=work.result_path if self.has_files else "-")
+
+    def work(self, playbook: Playbook) -> Iterator[str]:
+        run, task = self.run, self.task
+        judged = run.tasks.get(task.gate_of)
+        prompt = self._review_prompt(judged) if judged else task.prompt
+        yield self.part(
+            "task", tag=self.job.tag, agent=task.agent, goal=one_line(run.goal, 2000), prompt=prompt
+        )
+        yield "" if judged else playbook.context(task)
+        yield self.part("expect", expect=task.expect) if task.expect else ""
+        yield self.part("output", output=task.output) if task.output else ""
+        yield from self._material(
+            (judged or task)._replace(after=()) if playbook.hands_on else judged or task
+        )
+        for question, answer in task.answers:
+            yield self.part("answer", question=fenced(question), answer=answer)
+        yield self._last_attempt()
+        if task.choices:
+            yield self.part("choices", choices=" | ".join(task.choices))
+        if self.has_files and not (judged or task.choices or run.playbook_name):
+            yield self.part("artifacts", folder=self.job.artifacts)
+        yield self.part("verdict") if judged else ""
+        yield self.part("markers")
+
+    def _review_prompt(self, judged: Task) -> str:
+        values = {"author": judged.agent, "task": fenced(judged.prompt), "result": self._result(judged)}
+        changes = [self.part("answer", question=fenced(asked), answer=said) for asked, said in judged.answers]
+        return "\n\n".join(filter(None, [self.part("review", **values), *changes, self.task.prompt]))
+
+    def _material(self, task: Task) -> Iterator[str]:
+        run = self.run
+        inputs = (*run.inputs, *task.inputs)
+        if inputs:
+            yield self.part("inputs", paths="\n".join(map(self._input, inputs)))
+        upstream = [run.tasks[name] for name in task.after if not run.tasks[name].dropped]
+        if upstream:
+            yield self.part("upstream", paths="\n".join(map(self._result, upstream)))
+        for name, tally in tallies({task.id: task for task in upstream}).items():
+            votes = "; ".join(
+                f"{choice}: {', '.join(agents) or '0'}" for choice, agents in tally.votes.items()
+            )
+            yield self.part("tally", task=name, votes=votes)
+
+    def _input(self, name: str) -> str:
+        path = self.run.folder / name
+        file = read_result(path)
+        text = "" if file.problem or "\0" in file.text else file.text
+        return self._entry(name.removeprefix("inputs/"), path, text)
+
+    def _result(self, task: Task) -> str:
+        run = self.run
+        entry = self._entry(f"{task.id} ({task.agent})", run.result_of(task), results.result_text(run, task))
+        if self.has_files and results.artifacts(run, task):
+            entry += f"\n  {say(run.lang, 'artifacts')}: {run.artifacts_folder(task)}"
+        return entry
+
+    def _entry(self, name: str, path: Path, text: str) -> str:
+        """A file's line, with its text if that is short or the agent cannot read files."""
+        text = hide(self.run, text).strip()
+        if not self.has_files:
+            return f"- {name}:\n{fenced(text)}"
+        size = len(text.encode("utf-8", "replace"))
+        if not 0 < size <= (self._room if self._asks_to_read else min(QUOTED, self._room)):
+            return f"- {name}: {path}"
+        self._room -= size
+        return f"- {name}:{'' if self._asks_to_read else f' {path}'}\n{fenced(text)}"
+
+    def _last_attempt(self) -> str:
+        task, earlier = self.task, self.job.earlier
+        if not earlier:
+            return self.part("amended") if self.job.number > 1 and not task.gate_of else ""
+        last = earlier[-1]
+        if task.gate_of and last.outcome == "done":
+            return self.part("review-again")
+        # After a crash or a limit, the reasons for which the work was sent back still hold.
+        rejected = [attempt for attempt in earlier if attempt.outcome == "rejected" and attempt.marker]
+        parts = []
+        if rejected:
+            version = self._result(task._replace(attempt=rejected[-1].number, note=""))
+            parts.append(self.part("revise", reasons=fenced(rejected[-1].detail), version=version))
+        if last not in rejected:
+            before = task._replace(attempt=last.number, note="")
+            where = self.run.result_of(before) if self.has_files else f"\n{self._result(before)}"
+            key = "resume" if last.outcome == "blocked" else "retry"
+            parts.append(self.part(key, failure=fenced(last.detail or last.outcome), earlier=where))
+        return "\n\n".join(parts)

@@ -1,0 +1,198 @@
+"""Arguments that several commands share, and the run settings they lead to."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from baton.base.console import add_json, amount
+from baton.base.errors import BatonError, suggest
+from baton.base.text import language
+from baton.core.plan.agents import parse_agents, resolve_agents
+from baton.core.plan.read import read_json
+from baton.core.store.model import RETRY_MAX, Spec
+from baton.core.store.run import Run, agent_spec
+from baton.core.store.settings import Settings
+from baton.core.transport import transport_for
+from baton.driver.wiring import Wiring
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", help="the folder that holds runs (default: ./outputs)")
+    add_json(parser)
+
+
+def add_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help="a run's folder or id (default: the latest)")
+    add_run_options(parser)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """For every command that acts on an existing run."""
+    parser.add_argument("--socket", metavar="PATH", help=argparse.SUPPRESS)  # a run remembers its own
+    add_out(parser)
+
+
+def add_language(parser: argparse.ArgumentParser, default: str = "that of your text") -> None:
+    parser.add_argument("--lang", choices=("en", "zh"), type=str.lower, help=f"default: {default}")
+
+
+def starter_language(given: str | None, name: str) -> str:
+    """The language of a file to fill in, when the user has written nothing yet but its name."""
+    return given or ("zh" if os.environ.get("LANG", "").startswith("zh") else language(name))
+
+
+def add_start_options(parser: argparse.ArgumentParser) -> None:
+    """For every command that creates a run."""
+    parser.add_argument("--config", metavar="PATH", help="openclaw.json (default: where OpenClaw finds it)")
+    parser.add_argument("--from", dest="sender", metavar="AGENT", help="your own agent id or session key")
+    parser.add_argument("--openclaw-version", metavar="V", help="default: ask `openclaw --version`")
+    parser.add_argument("--socket", metavar="PATH", help="the tmux server's socket")
+    add_out(parser)
+
+
+def add_plan_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--confirmed", action="store_true", help="the user has agreed to this split")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="one of its vars")
+
+
+def add_cost_options(parser: argparse.ArgumentParser) -> None:
+    """For a playbook: what a plan's `notify` and `budget` do. `start_settings` reads them."""
+    about = "run this, with the summary on stdin, when the run ends or needs you"
+    parser.add_argument("--notify", type=_argv, metavar="COMMAND", help=about)
+    parser.add_argument("--budget-tokens", type=_above_zero, metavar="N", help="then ask before sending more")
+    parser.add_argument("--budget-usd", type=_above_zero, metavar="N", help="the same, in US dollars")
+
+
+def _argv(text: str) -> list[str]:
+    """A command line, or a JSON list. No shell reads it."""
+    import json
+    import shlex
+    import shutil
+
+    try:
+        words = json.loads(text) if text.startswith("[") else shlex.split(text.replace(os.sep, "/"))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r} cannot be read as a command: {error}") from None
+    if not words or not all(isinstance(word, str) for word in words) or not shutil.which(words[0]):
+        raise argparse.ArgumentTypeError(f"{text!r} does not start with a program that is installed")
+    return list(words)
+
+
+def _above_zero(text: str) -> float:
+    if not amount(text):
+        raise argparse.ArgumentTypeError("a budget must be above 0")
+    return amount(text)
+
+
+def _budget(args: argparse.Namespace) -> dict[str, float]:
+    limits = {unit: getattr(args, f"budget_{unit}", None) for unit in ("tokens", "usd")}
+    return {unit: limit for unit, limit in limits.items() if limit}
+
+
+def start_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """What a run remembers of how it was started. A transport's `check` may add to it."""
+    return {
+        "budget": _budget(args),
+        "notify": getattr(args, "notify", None) or [],
+        "cwd": os.getcwd(),
+        "config": _absolute(args.config),
+        "sender": args.sender,
+        "openclaw_version": args.openclaw_version,
+        "socket": _absolute(args.socket),
+        "retry_max": _retry_max(),
+    }
+
+
+def renew_cost_options(run: Run, args: argparse.Namespace) -> None:
+    """--notify or a budget, given for a run that goes on."""
+    with run.change():
+        run.notify = args.notify or run.notify
+        if _budget(args):
+            run.budget = {**run.budget, **_budget(args)}
+            run.withdraw("budget")  # it is asked again if the new one is spent too
+
+
+@contextmanager
+def changing_settings(run: Run) -> Iterator[dict[str, Any]]:
+    """A copy of the run's settings, for options that are given again. What the block changes is stored."""
+    with run.change():
+        settings = dict(run.settings)
+        yield settings
+        for key, value in settings.items():
+            if value != run.settings.get(key):
+                run.put(key, value)
+
+
+def _absolute(path: str | None) -> str | None:
+    return os.path.abspath(os.path.expanduser(path)) if path else None
+
+
+def _retry_max() -> int:
+    text = os.environ.get("RETRY_MAX", "").strip() or str(RETRY_MAX)
+    if not text.isdecimal() or not 1 <= int(text) <= 100:
+        raise BatonError(f"RETRY_MAX is {text!r}. Set it to a whole number from 1 to 100, or unset it.")
+    return int(text)
+
+
+def read_agents(path: str | None, settings: Mapping[str, Any]) -> dict[str, Spec]:
+    """The map in --agents FILE, bare or under an "agents" key. Empty without the flag."""
+    value = read_json(path, "agents file") if path else {}
+    if isinstance(value, dict) and list(value) == ["agents"]:
+        is_one_agent = isinstance(value["agents"], dict) and "via" in value["agents"]
+        value = value if is_one_agent else value["agents"]
+    return parse_agents(value, Wiring(settings))
+
+
+def cast(
+    roles: Sequence[str], given: Mapping[str, Spec], defaults: Mapping[str, Spec], settings: Mapping[str, Any]
+) -> dict[str, Spec]:
+    """A checked spec for each of a playbook's roles: from --agents, else its "*", else the default."""
+    named = {name.casefold(): spec for name, spec in given.items()}
+    known = {role.casefold() for role in (*roles, *defaults, "*")}
+    for name in named.keys() - known:
+        raise BatonError(f"the agents file names {name!r}, which is not a role here. {suggest(name, known)}")
+    agents = {
+        role: named.get(role.casefold()) or named.get("*") or agent_spec(defaults, role) for role in roles
+    }
+    resolve_agents(roles, dict(agents), Wiring(settings))
+    return agents
+
+
+def is_ours(spec: Spec) -> bool:
+    """Whether Baton starts the agent, and so can say where and with what permissions."""
+    return "cwd" in transport_for(Wiring({"cwd": ""}), spec).keys and "target" not in spec
+
+
+def granted(spec: Spec, args: argparse.Namespace) -> Spec:
+    """The spec with --permissions and --allow. A level of its own stands."""
+    from baton.terminal import permissions
+
+    return permissions.granted(spec, args.permissions, args.allow) if is_ours(spec) else spec
+
+
+def grant_again(settings: dict[str, Any], args: argparse.Namespace) -> None:
+    """--permissions and --allow, given for a run that goes on. They hold from each agent's next start."""
+    state, level = Settings(settings), {"permissions": args.permissions} if args.permissions else {}
+    ours = {name: {**granted(spec, args), **level} for name, spec in state.agents.items() if is_ours(spec)}
+    for name, spec in ours.items():
+        if spec != state.agents[name]:
+            transport_for(Wiring(settings), spec).check(name, spec)
+    state.agents = {**state.agents, **ours}
+
+
+def cli_spec(cli: str, model: str = "") -> Spec:
+    """How `--cli` is run: in a tmux window where there is tmux, and else headless."""
+    import shutil
+
+    from baton.terminal.profile import profile
+
+    via = "pane" if os.name == "posix" and shutil.which("tmux") else "command"
+    return {
+        "via": via,
+        "cli": profile(cli).name,
+        **({"args": profile(cli).model_args(model)} if model else {}),
+    }

@@ -1,0 +1,113 @@
+"""Which of a run's files OpenClaw will take as attachments. One that it refuses fails the whole message."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from baton.base.errors import BatonError
+from baton.base.files import MIB
+from baton.base.text import fenced, one_line
+from baton.core.control.questions import Question
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.core.work.results import artifacts, result_text
+from baton.driver.chat.origin import sender_of
+from baton.driver.chat.routes import tool_setting
+from baton.driver.chat.words import say
+from baton.openclaw.host import Host
+from baton.report.status import attachment
+
+MAX_FILES, MAX_BYTES, MAX_NAMED = 10, 5 * MIB, 10
+
+# OpenClaw goes by a file's content as well as by its name.
+_TEXT = {".md", ".txt", ".csv", ".json", ".yaml", ".yml"}
+_SIGNATURES = {
+    ".png": b"\x89PNG",
+    ".jpg": b"\xff\xd8\xff",
+    ".jpeg": b"\xff\xd8\xff",
+    ".gif": b"GIF8",
+    ".webp": b"RIFF",
+    ".pdf": b"%PDF",
+    ".gz": b"\x1f\x8b",
+    **dict.fromkeys((".zip", ".docx", ".xlsx", ".pptx"), b"PK\x03\x04"),
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+# A worker chooses the name, and OpenClaw reads quotes and line breaks in it as the start of another path.
+_PLAIN_NAME = re.compile(r"\w[\w .,+()（）-]*")
+
+
+def of_run(run: Run) -> list[Path]:
+    """The report, or what a playbook made in its place, and then what the workers made."""
+    done = (task for task in run.tasks.values() if task.state == "done" and not task.gate_of)
+    return [Path(attachment(run)), *(path for task in done for path in artifacts(run, task))]
+
+
+def of_questions(run: Run, questions: Sequence[Question]) -> list[Path]:
+    tasks = filter(None, (judged(run, question) for question in questions))
+    return [path for task in tasks for path in (run.result_of(task), *artifacts(run, task))]
+
+
+def judged(run: Run, question: Question) -> Task | None:
+    """The task whose result the user must see in order to answer."""
+    task = run.tasks.get(question.task)
+    if not task or "accept" not in question.options:
+        return None
+    task = run.tasks.get(task.gate_of, task)
+    return task if result_text(run, task) else None
+
+
+def split(run: Run, host: Host, files: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The files to attach, and those that can only be named."""
+    workspace = _confining_workspace(run, host) if files else None
+    attached: list[Path] = []
+    for path in files:
+        if len(attached) < MAX_FILES and path.is_relative_to(workspace or path) and _is_accepted(run, path):
+            attached.append(path)
+    return attached, [path for path in files if path not in attached]
+
+
+def media_lines(files: Sequence[Path]) -> list[str]:
+    return [f'MEDIA:"{path}"' if " " in str(path) else f"MEDIA:{path}" for path in files]
+
+
+def listing(run: Run, files: Sequence[Path]) -> str:
+    more = [say(run.lang, "more_files", count=len(files) - MAX_NAMED)] if len(files) > MAX_NAMED else []
+    return fenced("\n".join([*(one_line(str(path), 400) for path in files[:MAX_NAMED]), *more]))
+
+
+def advice(run: Run, host: Host, files: Sequence[Path], woken: bool) -> list[str]:
+    """How a model attaches these files."""
+    attached, named = split(run, host, files)
+    lines = [f"Name these files, which OpenClaw would not attach:\n{listing(run, named)}"] if named else []
+    # OpenClaw's own chat takes no document from a scheduled turn, and does not tell the model.
+    if woken and attached:
+        lines.append(
+            "Your final text goes to the user. Give each file's path too, in case it is not attached."
+        )
+    return [*lines, "End your reply with these lines:", *media_lines(attached)] if attached else lines
+
+
+def _confining_workspace(run: Run, host: Host) -> Path | None:
+    agent, _ = sender_of(run, host)
+    try:
+        confined = tool_setting(host, agent, "fs", "workspaceOnly")
+        return host.setup.roster.workspace(agent) if confined else None
+    except (BatonError, KeyError):
+        return None
+
+
+def _is_accepted(run: Run, path: Path) -> bool:
+    chosen = path.relative_to(run.folder).parts if path.is_relative_to(run.folder) else [path.name]
+    suffix = path.suffix.lower()
+    if not all(map(_PLAIN_NAME.fullmatch, chosen)) or path.is_symlink() or not path.is_file():
+        return False
+    try:
+        if not 0 < path.stat().st_size <= MAX_BYTES:
+            return False
+        if suffix in _TEXT:
+            return not _CONTROL.search(path.read_text(encoding="utf-8"))
+        return suffix in _SIGNATURES and path.read_bytes().startswith(_SIGNATURES[suffix])
+    except (OSError, UnicodeDecodeError):
+        return False

@@ -1,0 +1,198 @@
+"""The script job: the gateway makes a run's sends and delivers its end, with no model.
+
+The model has to write the script out, so it is as short as can be, and all that it decides is decided here.
+It runs `orchestrate.py courier`, makes the calls that come back, and goes round again while `more` is set.
+Then it returns the last answer to OpenClaw, which sends any `notify` to the chat and runs the job again a
+second later. With `end`, it removes its own job first. So it does after three failures, to tell the user.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple
+
+from baton.base import locks
+from baton.base.console import Output
+from baton.base.dig import dig
+from baton.base.errors import BatonError
+from baton.base.shell import command
+from baton.base.stored import record
+from baton.base.text import one_line
+from baton.core.control import answers
+from baton.core.control.questions import Question
+from baton.core.step.engine import Engine
+from baton.core.store.run import Run
+from baton.driver.chat import needs, to_user, wakeups
+from baton.driver.chat.state import Chat, Message
+from baton.driver.chat.words import say
+from baton.driver.wiring import engine_for, sessions_of
+from baton.openclaw.host import Call, Host, js_string
+
+# By default OpenClaw gives each run of a script 300 s and 50 tool calls.
+SHIFT_SECONDS, SHIFT_CALLS = 100.0, 20  # after either, the script returns and is run afresh
+SEND_BYTES = 4_000  # of one round's sends, which keeps them under 20
+
+_SCRIPT = (
+    "let o={more:1},f=0,x;"
+    "do try{o=JSON.parse(/^{.*/m.exec((await exec({command:%s,yieldMs:12e4,"
+    "env:{BATON_JOB:JSON.stringify([trigger.state,o.more,x])}})).aggregated)[0]);"
+    "x=[];for(let c of o.calls)x.push(await globalThis[c.tool](c.args).catch(String))}"
+    "catch{if(++f>2)o={end:1,notify:%s}}while(o.more);"
+    "if(o.end)for(let j of(await automations({action:'list'})).jobs)"
+    "if(j.name==%s)await automations({action:'remove',jobId:j.id});"
+    "return o"
+)
+# After such an error the send may have gone out. If it has not, the transport finds it lost.
+_UNCERTAIN = re.compile(r"time(d )?out|closed|abort|drain|restart", re.I)
+
+
+class Shift(NamedTuple):
+    """One run of the script. The script hands this back with each round."""
+
+    until: float
+    calls: int = 0
+    sent: Sequence[Sequence[Any]] = ()  # the task and the attempt of each of the last round's sends
+    stopped: bool = False  # whether it has tried to stop the sessions that the run gave up
+
+
+def job_call(run: Run, host: Host) -> Call:
+    chat = Chat(run)
+    name = f"{wakeups.job_name(run)}-{chat.job_number}"
+    line = command("orchestrate", "courier", run.folder, chat.job_number)
+    script = _SCRIPT % (js_string(line), js_string(say(run.lang, "job_failed")), js_string(name))
+    job = {
+        "name": name,
+        "declarationKey": name,  # adding it twice leaves one job
+        "schedule": {"kind": "every", "everyMs": 1000},
+        "payload": {"kind": "script", "script": script},
+        "delivery": {"mode": "announce", **chat.origin.destination},
+    }
+    return wakeups.scheduler_call(host, action="add", job=job)
+
+
+def is_at_work(run: Run) -> bool:
+    """False too for the moments between two rounds, when adding the job again does no harm."""
+    return locks.is_held(run.folder / Chat(run).job_lock)
+
+
+def serve(run: Run, number: int) -> Output:
+    """One round of the job with this number."""
+    delivered, shift, results = _handed_back(run)
+    with ExitStack() as stack:
+        if number == Chat(run).job_number:
+            stack.callback(locks.release, locks.acquire(run.folder / Chat(run).job_lock, wait=False))
+        answer = _Round(engine_for(run, hand_out=True), number, shift).play(delivered, results)
+    return Output(json.dumps({"calls": [], **answer}))
+
+
+def _handed_back(run: Run) -> tuple[object, Shift, list[Any]]:
+    try:
+        delivered, more, results = json.loads(os.environ["BATON_JOB"])
+    except (KeyError, ValueError, TypeError):
+        raise BatonError("only Baton's scheduled job runs `courier`. Use `wait`.") from None
+    shift = record(Shift, more) if isinstance(more, dict) else Shift(run.now() + SHIFT_SECONDS)
+    return delivered, shift, results or []
+
+
+class _Round:
+    def __init__(self, engine: Engine, number: int, shift: Shift) -> None:
+        self.engine, self.run, self.chat = engine, engine.run, Chat(engine.run)
+        self.number, self.shift = number, shift
+        self.sessions = sessions_of(engine)
+
+    def play(self, delivered: object, results: list[Any]) -> dict[str, Any]:
+        self._take_refusals(results)
+        with self.run.lock():
+            leftover = self._leftover(delivered)
+            if leftover:
+                return leftover
+            self.chat.job_heard, self.chat.job_offers = self.number, 0
+        seconds = self.shift.until - self.run.now()
+        if self.shift.calls and (seconds <= 0 or self.shift.calls >= SHIFT_CALLS):
+            return {}
+        self.sessions.room, self.sessions.poller.polling = SEND_BYTES, True
+        self.engine.drive(self._has_news, max(seconds, 0.0))
+        if self.sessions.resends(self.run):
+            self.engine.step()
+        stops = [] if self.shift.stopped else self.sessions.stop_calls(self.run)
+        with self.run.change():
+            return self._calls(stops) or self._word()
+
+    def _leftover(self, delivered: object) -> dict[str, Any] | None:
+        """What an earlier round decided, if the gateway went down before the script could do it."""
+        message, retired = self.chat.message, self.number != self.chat.job_number
+        text = message.text if message.job == self.number and delivered != message.number else ""
+        if retired:  # the script removes its job before the last message goes out
+            return {"end": True, "notify": text}
+        if text:
+            return {"notify": text, "state": message.number}
+        self.chat.message = message._replace(text="") if message.job == self.number else message
+        return None
+
+    def _take_refusals(self, results: list[Any]) -> None:
+        for index, (task_id, number) in enumerate(self.shift.sent):
+            reason = _refusal(results[index]) if index < len(results) else say(self.run.lang, "no_tool")
+            if reason and self.run.tasks[task_id].attempt == number:
+                with suppress(BatonError):  # the attempt has ended meanwhile
+                    answers.refused(self.engine, task_id, say(self.run.lang, "refused", reason=reason))
+
+    def _has_news(self) -> bool:
+        if self.sessions.has_calls or self.number != self.chat.job_number:
+            return True
+        return bool(self._questions()) or needs.is_idle(self.engine) or needs.lacks_driver(self.engine)
+
+    def _questions(self) -> list[Question]:
+        """The command that made one of the others has put it to the user."""
+        return [item for item in needs.new_questions(self.run) if item.kind not in ("consent", "paused")]
+
+    def _calls(self, stops: list[Call]) -> dict[str, Any] | None:
+        calls, sent = [*self.sessions.calls(), *stops], self.sessions.offered(self.run)
+        if needs.lacks_driver(self.engine) and needs.may_ask_for_driver(self.run):
+            needs.note_driver_asked(self.run)
+            calls.append(wakeups.drive_call(self.run, self.sessions.host))
+        if not calls:
+            return None
+        shift = self.shift._replace(
+            calls=self.shift.calls + len(calls) + 1,
+            sent=[[job.task.id, job.number] for job in sent],
+            stopped=self.shift.stopped or bool(stops),
+        )
+        return {"calls": calls, "more": shift._asdict()}
+
+    def _word(self) -> dict[str, Any]:
+        """What the user should hear now, and whether the job has done its work."""
+        run, chat = self.run, self.chat
+        if self.number != chat.job_number:
+            return {"end": True}
+        if run.ended:
+            told, chat.told_end = chat.told_end == run.ended_at, run.ended_at
+            chat.start_afresh()
+            return self._say("" if told else to_user.ending(self.engine, self.sessions.host), end=True)
+        if needs.lacks_driver(self.engine):
+            line = command("orchestrate", "drive", run.folder)
+            return self._say(say(run.lang, "no_driver", command=line), end=True)
+        questions = self._questions()
+        needs.note_questions(run, shown=bool(questions))
+        text = to_user.asking(self.engine, questions, self.sessions.host) if questions else ""
+        return self._say(text, end=needs.is_idle(self.engine))
+
+    def _say(self, text: str, end: bool) -> dict[str, Any]:
+        chat = self.chat
+        if end:
+            chat.job_number += 1
+        if not text:
+            return {"end": end}
+        chat.message = Message(self.number, chat.message.number + 1, text)
+        return {"end": end, "notify": text, "state": chat.message.number}
+
+
+def _refusal(result: Any) -> str:
+    """Why a send did not go out. The script passes on a thrown error as text."""
+    if not isinstance(result, str) and dig(result, "status") not in ("forbidden", "error"):
+        return ""
+    reason = one_line(result if isinstance(result, str) else str(dig(result, "error") or result["status"]))
+    return "" if dig(result, "status") != "forbidden" and _UNCERTAIN.search(reason) else reason

@@ -1,0 +1,91 @@
+"""The sentences that put `orders.decide`'s choice to a model."""
+
+from __future__ import annotations
+
+from baton.driver import advice
+from baton.driver.chat import attachments, needs, routes, wakeups
+from baton.driver.chat.decide import Action, Ending
+from baton.driver.chat.reader import Reader
+
+MAKE_CALLS = "Next: make these calls in one message, exactly as printed."
+NO_CALL = "Next: make no call."
+IF_REFUSED = "If OpenClaw refused a send, do not repeat it: run `wait` with `--refused TASK`."
+
+_JOBS = {
+    "script_job": "The job sends the tasks, and gives the user any question and the report. Do not poll.",
+    "trigger_job": "The job wakes you, so do not poll.",
+    "timed_job": "The job wakes you, so do not poll. Skip it if you have added it already.",
+}
+_ENDINGS = {
+    "continue": [],
+    "silent": ["Then end your turn with NO_REPLY."],
+    "delivered": [
+        f"{NO_CALL} The result is delivered to the user separately, so say only that, briefly. "
+        "Give the summary or the report again only if they have asked for it."
+    ],
+}
+
+
+def about(reader: Reader, action: Action | None) -> list[str]:
+    """What the model must know of how the run goes on after this turn."""
+    lines = []
+    if reader.route in ("none", "once") and not needs.is_idle(reader.engine):
+        lines.append(_no_delivery(reader, action))
+    if action == "background_wait":
+        lines.append(f"Its end wakes you, so do not poll. Then run: {wakeups.wait_line(reader.run, 'exit')}")
+    elif action and action in _JOBS:
+        again = wakeups.wait_call(reader.run, reader.woken, no_job=True)
+        (instead,) = reader.host.spell([again], reader.chat.code_mode)
+        # A turn that is resumed after a restart lacks the scheduler. It must not block either: OpenClaw
+        # resumes one session at a time, so it would hold up its own workers.
+        unless = "" if reader.chat.origin.channel else " unless the gateway has just restarted,"
+        lines += [
+            _JOBS[action],
+            f"If you lack that tool or it refuses,{unless} make this call instead: {instead}",
+        ]
+    return lines
+
+
+def _no_delivery(reader: Reader, action: Action | None) -> str:
+    will = (
+        "you will check only once, in 15 minutes"
+        if reader.route == "once"
+        else "you cannot report by yourself"
+    )
+    when = "if this takes more than a few minutes, " if action == "wait" else ""
+    return (
+        f"Tell the user that {routes.obstacle(reader.facts)}, so {when}{will}; "
+        "the work that was sent goes on, and they can ask you to check on it."
+    )
+
+
+def ending(reader: Reader, kind: Ending) -> list[str]:
+    run, host = reader.run, reader.host
+    woken = bool(reader.woken or reader.chat.wake_offers)  # `retry` in a woken turn has no --woken
+    if kind == "deliver":
+        files = attachments.of_run(run) if reader.is_model else []
+        return [advice.next_step(run), *attachments.advice(run, host, files, woken)]
+    if kind == "ask":
+        questions = needs.new_questions(run)
+        files = attachments.of_questions(run, questions)
+        return [advice.next_step(run, asked=not questions), *attachments.advice(run, host, files, woken)]
+    return _progress(reader) if kind == "progress" else _ENDINGS[kind]
+
+
+def _progress(reader: Reader) -> list[str]:
+    """A channel deletes what the model writes beside its calls, so this is said at the turn's end."""
+    run = reader.run
+    warnings = ", and the warnings above" if run.warnings else ""
+    lines = [f"Then end your turn with one line for the user on who has what{warnings}."]
+    if reader.route == "background":
+        lines.append("Add that after a restart of the gateway they would have to ask you for the result.")
+    if run.questions():
+        lines.append(afterwards(advice.next_step(run, asked=True)))
+    elif reader.route == "script":
+        lines.append(f"When they answer a question about it, or ask after it, run: {wakeups.wait_line(run)}")
+    return lines
+
+
+def afterwards(step: str) -> str:
+    """A next step that follows some calls."""
+    return step.replace(NO_CALL, "Then make no other call.", 1).replace("Next:", "Then:", 1)

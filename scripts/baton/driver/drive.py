@@ -1,0 +1,117 @@
+"""The one choice of who drives a run, for plans and playbooks alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from baton.base.console import GOOD, Output
+from baton.base.shell import in_exec
+from baton.core.store.run import Run
+from baton.core.transport import transport_for
+from baton.driver.advice import next_step
+from baton.driver.chat import attachments, needs
+from baton.driver.chat.decide import Woken
+from baton.driver.chat.state import Chat
+from baton.driver.chat.turn import Conversation
+from baton.driver.show import show
+from baton.driver.wiring import Wiring, engine_for, sessions_of
+
+if TYPE_CHECKING:
+    from baton.core.step.engine import Engine
+
+WAIT_SECONDS = 107.0  # with start-up, under 110 s; OpenClaw moves an `exec` call to the background at 120 s
+
+
+def advance(run: Run, as_json: bool, detach: bool = False, session: str = "") -> Output:
+    """Drive a run that has been started or answered, in the way that suits its caller and its agents.
+
+    With `detach` the driver outlives this command: in the tmux session `session`, if there is one.
+    """
+    if detach and not run.ended:
+        return _started(run, _hand_over(run, as_json, session))
+    # An `exec` call must not last, and only a model can send to a resident agent.
+    if in_exec() or _has_residents(run):
+        return step(run, as_json)
+    return foreground(run, as_json)
+
+
+def step(run: Run, as_json: bool, notes: Sequence[str] = ()) -> Output:
+    """Advance the run once, and say what its reader must do to keep it going."""
+    talk = Conversation(engine_for(run, hand_out=True), as_json)
+    talk.wait(0.0)
+    return _started(run, talk.speak(waited=False, notes=notes))
+
+
+def wait(
+    run: Run, as_json: bool, timeout: float = WAIT_SECONDS, woken: Woken = "", no_job: bool = False
+) -> Output:
+    """Advance the run until its reader has something to do or the time is up."""
+    talk = Conversation(engine_for(run, hand_out=True), as_json, woken, no_job)
+    talk.wait(timeout)
+    return talk.speak(waited=timeout > 0)
+
+
+def foreground(run: Run, as_json: bool) -> Output:
+    """Drive the run until it ends or only a person can move it on."""
+    engine = engine_for(run)
+    with run.driving():
+        engine.drive(engine.is_stuck)
+    return Conversation(engine, as_json).speak(waited=False)
+
+
+def drive(run: Run) -> Engine:
+    """Drive the run until it ends, through any wait for a person."""
+    engine = engine_for(run)
+
+    def never() -> bool:
+        needs.note_questions(run, shown=False)
+        return False
+
+    with run.driving():
+        with run.lock():
+            Chat(run).driver_asked = [0, run.now()]
+        engine.drive(never)
+    return engine
+
+
+def report(run: Run, as_json: bool) -> Output:
+    """Write the report as things stand, and show its summary."""
+    engine = engine_for(run)
+    with run.lock():
+        engine.collect()
+        engine.write_report(run, engine.playbook)
+    files = attachments.of_run(run) if run.ended and in_exec() else []
+    attach = attachments.advice(run, sessions_of(engine).host, files, woken=False) if files else []
+    return show(run, engine.playbook, as_json, [next_step(run), *attach], results=True)
+
+
+def closed(engine: Engine, as_json: bool, warnings: Sequence[str] = ()) -> Output:
+    """A run that has just been cancelled, with what its reader must tidy."""
+    return Conversation(engine, as_json).speak(waited=False, notes=warnings)
+
+
+def _hand_over(run: Run, as_json: bool, session: str) -> Output:
+    from baton.driver.detach import detach, outlives_exec
+
+    # Where OpenClaw would stop a detached process, the model is asked for a background `exec` instead.
+    detached = not in_exec() or outlives_exec(session)
+    if detached:
+        detach(run, session)
+    with run.lock():
+        Chat(run).handed_over = True
+        Chat(run).driver_asked = [0, run.now() if detached else 0.0]
+    return Conversation(engine_for(run), as_json).speak(waited=True)
+
+
+def _has_residents(run: Run) -> bool:
+    """Also those that have no task yet, since a playbook may give them one."""
+    specs = [run.spec(task) for task in needs.open_tasks(run)]
+    named = [spec for name, spec in run.agents.items() if name != "*"]
+    transports = Wiring(run.settings)
+    return any(transport_for(transports, spec).needs_courier for spec in (*specs, *named))
+
+
+def _started(run: Run, output: Output) -> Output:
+    """A command that was asked only to start work has succeeded while the work goes on."""
+    return output._replace(status=GOOD) if run.state == "running" else output

@@ -1,0 +1,1 @@
+"""Which agents there are, which tools each keeps, and who may message whom."""

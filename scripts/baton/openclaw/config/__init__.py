@@ -1,0 +1,1 @@
+"""Reading openclaw.json as OpenClaw does."""

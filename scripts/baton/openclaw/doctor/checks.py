@@ -1,0 +1,110 @@
+"""The findings of check_config.py: one line for each thing that decides whether a run will work."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from baton.base.findings import FAIL, OK, WARN, Check
+from baton.openclaw.access import rules
+from baton.openclaw.access.policy import SEND, WATCH_TOOLS, sandbox_mode, session_tools
+from baton.openclaw.access.roster import ADD_AGENT, normalise_id, written_agents
+from baton.openclaw.doctor.patch import Pair
+from baton.openclaw.release import parse_release
+from baton.openclaw.setup import Setup
+
+# One release from each span with rules of its own.
+_ERAS = ("2026.4.15", "2026.8.2", "2026.9.2", "2026.9.6")
+
+
+def some(names: list[str], most: int = 8) -> str:
+    """A list short enough to read."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def run_checks(
+    setup: Setup, verdicts: dict[Pair, rules.Verdict], asked: bool, session: str | None
+) -> list[Check]:
+    """`asked` says that the user named the targets, so that each one that is out of reach is a failure."""
+    if setup.errors:
+        rejected = [
+            Check("config", FAIL, f"OpenClaw rejects the config: {text}") for text in setup.errors[:5]
+        ]
+        return [_release(setup, {}, session), *rejected]
+    senders = list(dict.fromkeys(sender for sender, _ in verdicts))
+    return [
+        _release(setup, verdicts, session),
+        _config(setup),
+        _agents(setup),
+        *_allow_list(setup),
+        *(check for sender in senders for check in _sender(setup, sender, session)),
+        *_pairs(verdicts, asked),
+    ]
+
+
+def _release(setup: Setup, verdicts: dict[Pair, rules.Verdict], session: str | None) -> Check:
+    detail = f"OpenClaw {setup.release} ({setup.release.source})."
+    if setup.release.guessed:
+        others = (Setup(setup.config, parse_release(version)) for version in _ERAS)
+        for other in (other for other in others if not other.errors):
+            if setup.errors or any(
+                rules.check_pair(other, *pair, session).can_send != verdict.can_send
+                for pair, verdict in verdicts.items()
+            ):
+                doubt = f"On {other.release} the answer differs: pass --openclaw-version."
+                return Check("release", WARN, f"{detail} {doubt}")
+    return Check("release", OK, detail)
+
+
+def _config(setup: Setup) -> Check:
+    if not setup.outdated:
+        return Check("config", OK, "The settings that decide sends are valid.")
+    advice = "The gateway repairs the file at startup; until then it cannot be patched."
+    return Check("config", WARN, f"{some(setup.outdated, 3)}. {advice} Run `openclaw doctor --fix`.")
+
+
+def _agents(setup: Setup) -> Check:
+    ids = setup.roster.ids
+    written = [name for name, _ in written_agents(setup.config.data)]
+    counts = Counter(map(normalise_id, written))
+    odd = [name for name in written if counts[normalise_id(name)] > 1 or normalise_id(name) != name.lower()]
+    if odd:
+        changes = some([f"{name[:80]!r} as {normalise_id(name)}" for name in odd])
+        fix = "Give each agent its own id of a-z, 0-9, _ and -, and put a display name in `name`."
+        return Check("agents", WARN, f"OpenClaw reads the ids {changes}. {fix}")
+    if len(ids) == 1:
+        return Check("agents", WARN, f"Only one agent, {ids[0]}, is configured. Add more with {ADD_AGENT}.")
+    return Check("agents", OK, f"{len(ids)} agents: {some(ids)}.")
+
+
+def _allow_list(setup: Setup) -> Iterator[Check]:
+    # Shown as written, since a variable's value may be a secret.
+    written = setup.config.raw["tools"]["agentToAgent"]["allow"] if setup.allow else []
+    idle = [
+        repr(text[:80])
+        for text, entry in zip(written, setup.allow)
+        if "*" not in entry and entry.strip() not in setup.roster.agents
+    ]
+    if idle:
+        fix = "Each entry is one lower-case id or a pattern with *."
+        yield Check("allow", WARN, f"In tools.agentToAgent.allow, no agent matches {some(idle)}. {fix}")
+
+
+def _sender(setup: Setup, sender: str, session: str | None) -> Iterator[Check]:
+    tools = session_tools(setup, sender, session)
+    missing = [tool for tool in WATCH_TOOLS if tool not in tools]
+    if SEND in tools and missing:
+        effect = "so Baton can watch result files only. Allow the missing tools in its tool policy."
+        yield Check("tools", WARN, f"{sender} lacks {' and '.join(missing)}, {effect}")
+    if not session and sandbox_mode(setup, sender) == "non-main":
+        advice = "so Baton cannot run from a group chat. Check such a session with --from-session KEY."
+        yield Check("sandbox", WARN, f"{sender} is sandboxed outside its main session, {advice}")
+
+
+def _pairs(verdicts: dict[Pair, rules.Verdict], asked: bool) -> Iterator[Check]:
+    refused = [verdict for verdict in verdicts.values() if not verdict.can_send]
+    broken = [verdict for verdict in refused if verdict.reason != "self"]
+    if verdicts:
+        failed = broken and (asked or len(refused) == len(verdicts))
+        status = FAIL if failed else WARN if refused else OK
+        yield Check("pairs", status, f"{len(verdicts) - len(refused)} of {len(verdicts)} pairs can send.")
