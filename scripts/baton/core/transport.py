@@ -192,8 +192,43 @@ class Transport:
         """Where the agent works, if that is known."""
         return None
 
+    def starts_agent(self, spec: Spec) -> bool:
+        """Whether Baton starts the agent, so that a playbook can give it a `cwd` and `permissions`."""
+        return "cwd" in self.keys
+
+    def may_write(self, spec: Spec) -> bool:
+        """Whether the agent could change files in its `folder` without the user being asked."""
+        return self.reads_files(spec)
+
+    def is_model(self, spec: Spec) -> bool:
+        """False for a plain program, which is taken to spend no tokens."""
+        return True
+
     def counts_usage(self, spec: Spec) -> bool:
+        """Whether `usage` says anything."""
         return False
+
+    def units(self, spec: Spec) -> Sequence[str]:
+        """The units of a budget, "tokens" and "usd", in which `usage` counts this agent's spending."""
+        return ("tokens", "usd") if self.counts_usage(spec) else ()
+
+    def has_window(self, spec: Spec) -> bool:
+        """Whether the agent lives in a terminal window, and so keeps its context from task to task."""
+        return False
+
+    def warm(self, run: Run, agents: Mapping[str, Spec]) -> None:
+        """Start these agents ahead of their tasks. It only saves time, so a failure is left for `send`."""
+
+    def close(self, run: Run, agents: Mapping[str, Spec]) -> None:
+        """Close the windows that Baton opened for these agents. The next task opens one again."""
+
+    def remembers(self, job: Job) -> bool:
+        """Whether the agent's window still holds this finished turn as its latest."""
+        return False
+
+    def progress(self, job: Job) -> str:
+        """Any text that changes while the agent gets on with this turn, and stays the same if it is stuck."""
+        return ""
 
     def closing(self, spec: Spec) -> str:
         """The section of templates/task_prompt.md that tells the agent how to answer."""

@@ -81,6 +81,11 @@ def level_of(spec: Mapping[str, Any]) -> str:
     return str(spec.get("permissions", "")).strip().lower()
 
 
+def only_reads(spec: Mapping[str, Any]) -> bool:
+    """Whether every change to the project would be put to the user first."""
+    return level_of(spec) == ASK and not _listed(spec) and not spec.get("args")
+
+
 def check(name: str, spec: Mapping[str, Any], levels: Sequence[str] = LEVELS) -> None:
     """Refuse a bad `permissions` or `allow`. `levels` are those that the agent's CLI has."""
     level, allowed = level_of(spec), _listed(spec)

@@ -19,6 +19,7 @@ class Agent(NamedTuple):
     flags: Callable[[Policy, str], Sequence[str]] = lambda policy, model: ()
     env: Callable[[Policy], Mapping[str, str]] = lambda policy: {}
     counts_tokens: bool = False  # those of the whole turn
+    counts_usd: bool = False
     names_messages: bool = False  # its model's messages have ids, so text with none is the program's own
     model_option: bool = True  # it takes its model as a session option
 
@@ -47,6 +48,7 @@ KNOWN = {
         "@agentclientprotocol/claude-agent-acp",
         {ASK: "default", EDITS: "acceptEdits", AUTO: "auto", ALL: "default"},
         counts_tokens=True,
+        counts_usd=True,
     ),
     "codex": Agent(
         ["codex-acp"],

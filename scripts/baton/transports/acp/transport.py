@@ -83,8 +83,16 @@ class AcpTransport(Transport):
     def folder(self, spec: Spec) -> Path | None:
         return self._cwd(spec) if self.reads_files(spec) else None
 
+    def may_write(self, spec: Spec) -> bool:
+        is_held = agent_of(spec) is not UNKNOWN  # any other may write without asking
+        return self.reads_files(spec) and not (is_held and permissions.only_reads(spec))
+
     def counts_usage(self, spec: Spec) -> bool:
         return agent_of(spec).counts_tokens
+
+    def units(self, spec: Spec) -> Sequence[str]:
+        agent = agent_of(spec)
+        return ["tokens"] * agent.counts_tokens + ["usd"] * agent.counts_usd
 
     def send(self, job: Job) -> Seen:
         if supervisor.state(job.folder).phase == "unstarted":

@@ -33,6 +33,7 @@ class Reading(NamedTuple):
 
 class Cli:
     name = ""
+    units: Sequence[str] = ("tokens",)  # with "usd" if it gives a price
     totals: Sequence[str] = ()  # the fields of `Usage` that it counts over the whole conversation
     grant = ""  # the wording that says how much `allow` grants
     forgotten = ""  # what it says on stderr when it cannot resume a conversation

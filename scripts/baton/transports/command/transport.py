@@ -64,8 +64,20 @@ class CommandTransport(Transport):
     def converses(self, spec: Spec) -> bool:
         return "cli" in spec
 
+    def may_write(self, spec: Spec) -> bool:
+        from baton.terminal import permissions
+
+        return self.reads_files(spec) and not ("cli" in spec and permissions.only_reads(spec))
+
+    def is_model(self, spec: Spec) -> bool:
+        """A coding CLI that is run as a plain program is a model too, and one that nothing counts."""
+        return "cli" in spec or Path(spec["argv"][0]).stem.lower() in clis.names()
+
     def counts_usage(self, spec: Spec) -> bool:
         return "cli" in spec
+
+    def units(self, spec: Spec) -> Sequence[str]:
+        return clis.find(spec["cli"]).units if "cli" in spec else ()
 
     def folder(self, spec: Spec) -> Path:
         return self._cwd / os.path.expanduser(str(spec.get("cwd", "")))

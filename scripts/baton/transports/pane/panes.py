@@ -42,12 +42,16 @@ class Panes:
         return self.by_tag[job.tag]
 
     def of(self, job: Job) -> Terminal:
-        """The pane that the turn has claimed."""
-        if job.tag in self.by_tag:
-            return self.by_tag[job.tag]
+        """The pane that the turn has claimed, kept until the turn is released."""
+        if job.tag not in self.by_tag:
+            self.by_tag[job.tag] = self.find(job)
+        return self.by_tag[job.tag]
+
+    def find(self, job: Job) -> Terminal:
+        """The same pane, looked up afresh."""
         handle = Handle(job)
         tmux = self.listing(handle.socket).tmux
-        for pane in tmux.panes():
+        for pane in tmux.panes() if handle.pane else ():
             if (pane.id, pane.pid) == (handle.pane, handle.pid):
-                return self.keep(job, tmux, pane)
+                return Terminal(tmux, pane, job.spec.get("cli"))
         raise NoPane(f"the pane {handle.name} is gone")

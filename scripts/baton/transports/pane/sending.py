@@ -47,7 +47,7 @@ def _claim(job: Job, panes: Panes) -> Terminal | None:
     """Find or start the pane and make it this attempt's. Returns it if it has to be waited for."""
     pane_spec.check_fields(job.agent, job.spec)  # a task's options have not been through `check`
     tmux = panes.tmux(job.spec)
-    window = None if "target" in job.spec else pane_spec.window_for(job, panes.base)
+    window = None if "target" in job.spec else pane_spec.window_for(job.run, job.agent, job.spec, panes.base)
     pane = launch.find_window(tmux, window.session, window.name) if window else tmux.find(job.spec["target"])
     is_fresh = not pane or bool(window and pane.dead)
     if not pane or is_fresh:

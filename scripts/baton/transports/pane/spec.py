@@ -8,6 +8,7 @@ from pathlib import Path
 
 from baton.base.errors import BatonError
 from baton.core.store.model import Spec
+from baton.core.store.run import Run
 from baton.core.transport import Job
 from baton.terminal import launch, permissions
 from baton.terminal.profile import profile
@@ -59,9 +60,14 @@ def window(agent: str, spec: Spec, session: str, base: str) -> launch.Window:
     return found._replace(env=spec.get("env", {}))
 
 
-def window_for(job: Job, base: str) -> launch.Window:
-    found = with_policy(window(job.agent, job.spec, f"baton-{job.run.token}", base), job.spec, job.run.folder)
-    return found._replace(env={**found.env, "BATON_AGENT": job.agent, "BATON_RUN": str(job.run.folder)})
+def window_for(run: Run, agent: str, spec: Spec, base: str) -> launch.Window:
+    """The window in which this agent works for the run."""
+    found = with_policy(window(agent, spec, default_session(run), base), spec, run.folder)
+    return found._replace(env={**found.env, "BATON_AGENT": agent, "BATON_RUN": str(run.folder)})
+
+
+def default_session(run: Run) -> str:
+    return f"baton-{run.token}"
 
 
 def with_policy(found: launch.Window, spec: Spec, run_folder: Path) -> launch.Window:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from baton.base.errors import BatonError
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
+from baton.core.store.run import Run
 from baton.core.transport import (
     ENDED,
     ERROR,
@@ -26,9 +27,10 @@ from baton.core.transport import (
 )
 from baton.terminal import permissions, roles, screen, send, stop
 from baton.terminal.follow import Follower, own_turns
+from baton.terminal.note import digest
 from baton.terminal.pane import Terminal
 from baton.terminal.tmux import NoPane, TmuxError
-from baton.transports.pane import claims, sending
+from baton.transports.pane import claims, sending, windows
 from baton.transports.pane import spec as pane_spec
 from baton.transports.pane.handle import Handle
 from baton.transports.pane.panes import Panes
@@ -79,8 +81,42 @@ class PaneTransport(Transport):
     def converses(self, spec: Spec) -> bool:
         return True
 
+    def starts_agent(self, spec: Spec) -> bool:
+        return "target" not in spec
+
+    def may_write(self, spec: Spec) -> bool:
+        return self.reads_files(spec) and (pane_spec.reads_lines(spec) or not permissions.only_reads(spec))
+
+    def is_model(self, spec: Spec) -> bool:
+        return not pane_spec.reads_lines(spec)
+
     def counts_usage(self, spec: Spec) -> bool:
         return self.reads_files(spec) and not pane_spec.reads_lines(spec)
+
+    def units(self, spec: Spec) -> Sequence[str]:
+        return ("tokens",) if self.counts_usage(spec) else ()  # no transcript has a price
+
+    def has_window(self, spec: Spec) -> bool:
+        return True
+
+    def warm(self, run: Run, agents: Mapping[str, Spec]) -> None:
+        with suppress(BatonError):
+            windows.warm(self._panes, run, agents)
+
+    def close(self, run: Run, agents: Mapping[str, Spec]) -> None:
+        with suppress(BatonError):  # without tmux there is nothing to close
+            windows.close(self._panes, run, agents)
+
+    def remembers(self, job: Job) -> bool:
+        with suppress(BatonError):
+            terminal = self._panes.find(job)
+            return terminal.look().state != screen.EXITED and terminal.note.key == digest(job.attempt.tag)
+        return False
+
+    def progress(self, job: Job) -> str:
+        with suppress(BatonError):  # `observe` reports a pane that has gone
+            return self._panes.find(job).fingerprint()
+        return ""
 
     def folder(self, spec: Spec) -> Path | None:
         if "target" not in spec:

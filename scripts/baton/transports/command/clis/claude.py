@@ -16,6 +16,7 @@ _FILE_RULES = {"Write": "Edit", "Edit": "Edit", "Read": "Read", "Glob": "Read", 
 
 class Claude(Cli):
     name = "claude"
+    units = ["tokens", "usd"]
     totals = ["usd"]
     grant = "grant_calls"
     forgotten = "No conversation found"
