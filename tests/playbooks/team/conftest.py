@@ -5,8 +5,8 @@ from unittest import mock
 import pytest
 
 from baton.core.step import slow
+from baton.git import jobs
 from baton.playbooks.team import acceptance
-from baton.playbooks.team.repo import jobs
 from playbooks.team.night import Night
 from rigs.terminals import terminals
 

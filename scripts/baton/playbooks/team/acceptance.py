@@ -5,21 +5,23 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
+from baton import git
 from baton.base.errors import BatonError
 from baton.base.files import SCRIPTS
 from baton.core.playbook import Outcome
 from baton.core.step import slow
 from baton.core.store.model import Gate, Task
 from baton.core.store.run import Run
+from baton.git import integration, jobs
+from baton.git.checkout import Checkout, exclusive
+from baton.git.commits import Subject
+from baton.git.integration import Findings
 from baton.playbooks.team import worktrees
 from baton.playbooks.team.model import TESTS, HandIn, TeamState, Tested, notes, rules, work
-from baton.playbooks.team.repo import git, integration, jobs
-from baton.playbooks.team.repo.checkout import Checkout, exclusive
-from baton.playbooks.team.repo.commits import Subject
-from baton.playbooks.team.repo.integration import Verdict
 from baton.playbooks.team.words import say
 
-FREE_CONFLICTS = 8  # of one task. Each other engineer may get in first once.
+# Conflicts that cost a task no attempt. Each agent that merges first can cause one, and a team has 8.
+FREE_CONFLICTS = 8
 
 
 def gate(run: Run, task: Task) -> Gate:
@@ -64,40 +66,40 @@ def hand_in(folder: str, task_id: str) -> HandIn:
 
 def _hand_in(run: Run, task: Task, site: jobs.Site, checkout: Checkout) -> HandIn:
     branch, log = site["integration"], run.folder / f"tests/{task.id}-{task.attempt}.log"
-    tip, is_late = integration.tip(checkout.project, branch), task.state == "done"
-    if is_late or not checkout.folder.exists() or checkout.notes.opening:
+    tip, is_late = integration.tip(checkout.repo, branch), task.state == "done"
+    if is_late or not checkout.is_open():
         checkout.open(tip, log)
     if is_late and not task.verdicts:  # an earlier release tested it here: the rest is the tests' litter
         checkout.disown([path for path, kind in checkout.work().items() if kind == "change"])
     subject = Subject("Task", site["task"], site["title"])
-    verdict = integration.combine(checkout, subject, site["start"], [*site["needs"], branch])
-    can_join = not verdict.faults
+    found = integration.combine(checkout, subject, site["start"], [*site["needs"], branch])
+    can_join = not found.faults
     if can_join:
-        verdict = integration.examine(checkout, integration.label(branch), log)
+        found = integration.examine(checkout, integration.label(branch), log)
         # The user has overruled the gate, or the task was done before there was an integration branch.
-        can_join = not verdict.faults or (is_late and (bool(task.verdicts) or verdict.passed is not False))
+        can_join = not found.faults or (is_late and (bool(task.verdicts) or found.passed is not False))
     elif is_late and checkout.unfinished():
         checkout.git("merge", "--abort")  # no engineer will come to mend it
-    head = git.head(checkout.project.repo, checkout.branch)
-    _note_tests(run, task, head, verdict, can_join)
+    head = git.head(checkout.repo.path, checkout.branch)
+    _note_tests(run, task, head, found, can_join)
     if can_join:
-        integration.advance(checkout.project, branch, head)
+        integration.advance(checkout.repo, branch, head)
         joined = say(run.lang, "joined", branch=branch, commit=head[:7])
         return _record(run, task, HandIn(task.attempt, "joined", joined))
-    reasons = (say(run.lang, f"fault_{fault}", what=what, log=log) for fault, what in verdict.faults)
-    is_conflict = verdict.faults[0][0] == "conflict"
+    reasons = (say(run.lang, f"fault_{fault}", what=what, log=log) for fault, what in found.faults)
+    is_conflict = found.faults[0][0] == "conflict"
     return _record(
         run, task, HandIn(task.attempt, "conflict" if is_conflict else "faulty", "\n".join(reasons))
     )
 
 
-def _note_tests(run: Run, task: Task, head: str, verdict: Verdict, joins: bool) -> None:
+def _note_tests(run: Run, task: Task, head: str, found: Findings, joins: bool) -> None:
     with run.change():
         note, state = notes(run, task), TeamState(run)
         note.head = head
-        if verdict.passed is not None:
-            note.tested = Tested(verdict.tested, verdict.passed)
-            state.passed = {**state.passed, head: verdict.passed} if joins else state.passed
+        if found.passed is not None:
+            note.tested = Tested(found.tested, found.passed)
+            state.passed = {**state.passed, head: found.passed} if joins else state.passed
             run.log("tested", task=task.id, **note.tested._asdict())
 
 

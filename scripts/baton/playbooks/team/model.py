@@ -11,6 +11,7 @@ from baton.base.errors import BatonError, suggest
 from baton.base.stored import State, Stored, StoredRecord, StoredRecords
 from baton.core.store.model import Spec, Task
 from baton.core.store.run import Run
+from baton.git import Repo
 
 ORCHESTRATOR, PM, ENGINEER = ROLES = ("orchestrator", "pm", "engineer")
 USER = "user"  # in place of a member's name
@@ -39,6 +40,12 @@ class Project(NamedTuple):
     setup: str = ""
     copy: Sequence[str] = ()
     commit: str = ""  # the form of Baton's own commit messages, if the spec gives one
+
+    @property
+    def repository(self) -> Repo:
+        return Repo(
+            self.name, self.repo, self.branch, self.base, self.setup, self.copy, self.test, self.commit
+        )
 
 
 class Rules(NamedTuple):

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Optional
 
+from baton import git
 from baton.base import words
 from baton.base.text import one_line
 from baton.core.store.model import Task
@@ -25,7 +26,6 @@ from baton.playbooks.team.model import (
     short_id,
     work,
 )
-from baton.playbooks.team.repo import git
 from baton.playbooks.team.words import say
 
 COMMITS_SHOWN = 8
@@ -75,7 +75,7 @@ def _project_facts(run: Run, project: Project) -> ProjectFacts:
     heads = git.branches(repo)
     tip, own = heads.get(name), heads.get(project.branch)
     merged = git.branches(repo, within=own) if own else {}
-    held = set(git.git(repo, "rev-list", f"{project.base}..{tip}", "--").split()) if tip else set()
+    held = set(git.run(repo, "rev-list", f"{project.base}..{tip}", "--").split()) if tip else set()
     tasks = [_task_facts(run, task, heads, merged, held) for task in work(run, project.name)]
     return ProjectFacts(
         project.name,

@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from baton import git
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.text import one_line
 from baton.core.store.model import Spec
 from baton.core.store.run import Run
 from baton.core.store.settings import Settings
+from baton.git import integration
 from baton.playbooks.team import checkins, learnings, roster
 from baton.playbooks.team.model import (
     ENGINEER,
@@ -26,7 +28,6 @@ from baton.playbooks.team.model import (
     integration_of,
     projects,
 )
-from baton.playbooks.team.repo import git, integration
 from baton.playbooks.team.spec import MAX_SPEC, ProjectSpec, parse_spec, slug
 from baton.playbooks.team.words import say
 
@@ -69,7 +70,7 @@ def _repository(spec: ProjectSpec, path: Path, given: str | None) -> str:
     written = beside / os.path.expanduser(spec.repo) if spec.repo else None
     folder = os.path.expanduser(given) if given else written or next(iter(namesakes), beside)
     try:
-        return os.path.realpath(git.git(folder, "rev-parse", "--show-toplevel"))
+        return os.path.realpath(git.run(folder, "rev-parse", "--show-toplevel"))
     except git.GitError as error:
         raise BatonError(
             f"the project has no git repository at {folder} ({error}). "
@@ -90,7 +91,7 @@ def settings(given: Sequence[Project], roles: Mapping[str, Spec], rules: Rules, 
 def appoint(run: Run, earlier: list[Path]) -> None:
     """Make the branches and appoint the managers. `earlier` are the runs to inherit learnings from."""
     for project in projects(run):
-        integration.tip(project, integration_of(run, project.name))
+        integration.tip(project.repository, integration_of(run, project.name))
     with run.change():
         learnings.start(run, earlier)
         if len(projects(run)) > 1:

@@ -11,9 +11,9 @@ from baton.core.step import slow
 from baton.core.step.engine import Engine
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
+from baton.git import jobs
 from baton.playbooks.team import checkins, roster, windows, worktrees
 from baton.playbooks.team.model import TESTS, WORK, Pulse, TeamState, notes, rules
-from baton.playbooks.team.repo import jobs
 from baton.playbooks.team.words import say
 
 ROUND = 120.0

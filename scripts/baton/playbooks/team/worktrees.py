@@ -5,10 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
+from baton import git
 from baton.base.errors import BatonError
 from baton.core.step import slow
 from baton.core.store.model import Task
 from baton.core.store.run import Run
+from baton.git import jobs
+from baton.git.checkout import Checkout
+from baton.git.jobs import Site
 from baton.playbooks.team.model import (
     WORK,
     TeamState,
@@ -20,9 +24,6 @@ from baton.playbooks.team.model import (
     short_id,
     work,
 )
-from baton.playbooks.team.repo import git, jobs
-from baton.playbooks.team.repo.checkout import Checkout
-from baton.playbooks.team.repo.jobs import Site
 
 
 def folder_of(run: Run, task: Task) -> Path:
@@ -32,13 +33,13 @@ def folder_of(run: Run, task: Task) -> Path:
 
 
 def checkout_of(run: Run, task: Task) -> Checkout:
-    return Checkout(project_of(run, task), folder_of(run, task), notes(run, task).branch)
+    return Checkout(project_of(run, task).repository, folder_of(run, task), notes(run, task).branch)
 
 
 def site_of(run: Run, task: Task) -> Site:
     own, note = project_of(run, task), notes(run, task)
     return {
-        "project": own._asdict(),
+        "repo": own.repository._asdict(),
         "folder": str(folder_of(run, task)),
         "branch": note.branch,
         "integration": integration_of(run, own.name),

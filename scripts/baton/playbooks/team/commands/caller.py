@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple, Optional
 
+from baton import git
 from baton.base.errors import BatonError
 from baton.base.results import read_result
 from baton.core.store.folders import find_run, is_run, outputs, run_folders
 from baton.core.store.run import Run
 from baton.playbooks.team import learnings, roster
 from baton.playbooks.team.model import USER, Member, TeamState
-from baton.playbooks.team.repo import git
 
 
 class Caller(NamedTuple):

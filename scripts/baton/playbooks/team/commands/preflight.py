@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from baton import git
 from baton.base.console import Output, Parser
 from baton.base.files import SCRIPTS, write_text
 from baton.base.findings import FAIL, OK, WARN, Check
@@ -20,10 +21,10 @@ from baton.base.results import read_result
 from baton.base.text import duration, one_line
 from baton.core.store.model import Spec
 from baton.core.transport import Transports, transport_for
+from baton.git import trial
+from baton.git.checkout import copied
 from baton.playbooks.team.commands.caller import Caller
 from baton.playbooks.team.model import Project, Rules
-from baton.playbooks.team.repo import git, trial
-from baton.playbooks.team.repo.checkout import copied
 from baton.playbooks.team.spec import parse_spec
 from baton.terminal import permissions
 from baton.terminal.profile import profile
@@ -71,7 +72,7 @@ def _check_spec(project: Project) -> Iterator[Check]:
     if missing := ", ".join(label for label, text in parts.items() if not text):
         yield Check("spec", WARN, f"the spec of {project.name} has no {missing}, so that is left to its PM.")
     for pattern in project.copy:
-        names = copied(project, [pattern])
+        names = copied(project.repository, [pattern])
         if not names:
             yield Check("copy", WARN, f"COPY names {pattern}, but {project.repo} has no such untracked file.")
         elif git.ask(project.repo, "check-ignore", "-q", "--", names[0]) is None:
@@ -94,7 +95,7 @@ def try_out(project: Project, rules: Rules) -> list[Check]:
     """Under a supervisor, so that a time-out or Ctrl-C ends the hooks and the tests too."""
     with tempfile.TemporaryDirectory(prefix="baton-trial-") as name:
         folder, deadline = Path(name), time.monotonic() + rules.test_timeout
-        write_text(folder / "brief.md", json.dumps([project, rules.push, str(folder / "log")]))
+        write_text(folder / "brief.md", json.dumps([project.repository, rules.push, str(folder / "log")]))
         argv = [sys.executable, str(SCRIPTS / "orchestrate.py"), "team", "run-trial"]
         on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when `exec` times out
         try:
@@ -104,7 +105,7 @@ def try_out(project: Project, rules: Rules) -> list[Check]:
         finally:
             signal.signal(signal.SIGTERM, on_sigterm)
             supervisor.stop(folder)
-            trial.tidy(project)
+            trial.tidy(project.repository)
         if state.status == 0:
             return [Check(*fields) for fields in json.loads(read_result(folder / "stdout").text)]
         said = one_line(read_result(folder / "stderr").text or read_result(folder / "log").text[-600:], 600)
@@ -118,7 +119,7 @@ def try_out(project: Project, rules: Rules) -> list[Check]:
 def run_trial(parser: Parser, argv: list[str], caller: Caller) -> Output:
     parser.parse_args(argv)
     fields, push, log = json.load(sys.stdin)
-    return Output(json.dumps(list(trial.attempt(Project(*fields), push, Path(log)))))
+    return Output(json.dumps(list(trial.attempt(git.Repo(*fields), push, Path(log)))))
 
 
 def check_clis(

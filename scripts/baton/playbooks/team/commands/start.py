@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from baton import git
 from baton.base.console import FAILURE, Output, Parser, add_json, amount, json_output, output
 from baton.base.errors import BatonError
 from baton.base.files import write_text
@@ -34,7 +35,6 @@ from baton.playbooks.team import setup, windows
 from baton.playbooks.team.commands import preflight, roles
 from baton.playbooks.team.commands.caller import Caller, bookmarks, last_team
 from baton.playbooks.team.model import MAX_ENGINEERS, Project, Rules, TeamState, parse_quiet_hours
-from baton.playbooks.team.repo import git
 
 _DEFAULTS = Rules()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
+from baton import git
 from baton.base.console import NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
 from baton.base.shell import command
@@ -20,7 +21,6 @@ from baton.playbooks.team import acceptance, tree, windows
 from baton.playbooks.team.commands.caller import Caller, find_team
 from baton.playbooks.team.model import TESTS, WORK, is_quiet, notes, projects, rules
 from baton.playbooks.team.playbook import Team, finish_clearing
-from baton.playbooks.team.repo import git
 from baton.playbooks.team.words import say
 from baton.report.progress import headline
 from baton.report.status import attach_command, exit_status

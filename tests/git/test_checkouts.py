@@ -1,14 +1,16 @@
 """What goes onto a branch, what does not, and what a kill leaves, in real repositories."""
 
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from baton.playbooks.team.model import Project
-from baton.playbooks.team.repo import checkout, commits, git, integration, trial
-from baton.playbooks.team.repo.checkout import Checkout
-from baton.playbooks.team.repo.commits import Subject
+from baton import git
+from baton.git import Repo, checkout, commits, integration, trial
+from baton.git.checkout import Checkout
+from baton.git.commits import Subject
+from playbooks.team.night import GIT_CONFIG
 
 SUBJECT = Subject("Task", "api", "Add the API.")
 SUBMODULE = (
@@ -29,7 +31,7 @@ class Shop:
             (self.repo / ".git/hooks" / name).write_text(f"#!/bin/sh\n{text}\n")
             (self.repo / ".git/hooks" / name).chmod(0o755)
         base = git.head(self.repo)
-        self.project = Project("shop", "", "", "", "true", str(self.repo), "main", base)._replace(**fields)
+        self.project = Repo("shop", str(self.repo), "main", base, test="true")._replace(**fields)
 
     def task(self, work, name="api"):
         opened = Checkout(self.project, self.folder / "run" / name, f"feature/{name}")
@@ -53,9 +55,16 @@ class Shop:
 
 
 @pytest.fixture
-def shop(night, monkeypatch):
+def shop(tmp_path, env, monkeypatch):
+    for name in list(os.environ):
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    Path(env["HOME"], ".gitconfig").write_text(GIT_CONFIG)
+    folder = tmp_path.resolve() / "my 项目"
+    folder.mkdir()
     monkeypatch.setattr(checkout, "LOCK_PATIENCE", 0)
-    return lambda *args, **fields: Shop(night.folder, *args, **fields)
+    return lambda *args, **fields: Shop(folder, *args, **fields)
 
 
 def test_tests_run_on_what_the_commit_holds_and_an_ignored_source_goes_back(shop):

@@ -1,4 +1,4 @@
-"""Baton's own commits and merges in an engineer's worktree. The repository's hooks run as usual."""
+"""Baton's own commits and merges in an agent's worktree. The repository's hooks run as usual."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from baton.playbooks.team.repo import git
-from baton.playbooks.team.repo.checkout import Checkout, copied
+from baton import git
+from baton.git.checkout import Checkout, copied
 
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\(.+\))?!?: ")
 _MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.M)
@@ -38,14 +38,14 @@ def commit(checkout: Checkout, subject: Subject) -> bool:
         if _stage(checkout) == staged:
             raise
         checkout.git("commit", "--quiet", "-m", message)  # a hook has reformatted files, and wants them added
-    if _stage(checkout) != checkout.git("rev-parse", "HEAD^{tree}"):  # one has done so, and let it pass
+    if _stage(checkout) != checkout.git("rev-parse", "HEAD^{tree}"):  # a hook reformatted, and passed
         checkout.git("commit", "--quiet", "--amend", "-m", message)
     return True
 
 
 def _stage(checkout: Checkout) -> str:
     """Returns the tree that a commit would have."""
-    private = set(copied(checkout.project))
+    private = set(copied(checkout.repo))
     changes = [path for path, kind in checkout.work().items() if kind == "change" and path not in private]
     paths = "".join(f"{path}\0" for path in changes)
     if paths:
@@ -57,7 +57,7 @@ def _stage(checkout: Checkout) -> str:
 
 def uncommit_copies(checkout: Checkout, start: str) -> None:
     """Fold away an agent's commits from the first that holds a COPY file. `commit` then leaves it out."""
-    paths = [f":(literal){name}" for name in copied(checkout.project)]
+    paths = [f":(literal){name}" for name in copied(checkout.repo)]
     if paths and git.current_branch(checkout.folder) == checkout.branch:
         found = checkout.git("rev-list", "--first-parent", "--reverse", f"{start}..HEAD", "--", *paths)
         if found:
@@ -120,7 +120,7 @@ def _forms(checkout: Checkout, subject: Subject) -> Iterator[str]:
     words = {"Task": title, "Checkpoint": f"Checkpoint {task}", "Merge": f"Merge other tasks into {task}"}[
         kind
     ]
-    if form := checkout.project.commit:
+    if form := checkout.repo.commit:
         yield (
             (form if "{title}" in form else form + " {title}").replace("\\n", "\n").replace("{title}", words)
         )
@@ -130,7 +130,7 @@ def _forms(checkout: Checkout, subject: Subject) -> Iterator[str]:
     lowered = first.lower() + space + rest
     change = "chore" if kind != "Task" else "fix" if lowered.startswith(("fix", "修复")) else "feat"
     recent = checkout.git(
-        "log", "-10", "--no-merges", "--no-show-signature", "--format=%s", checkout.project.base
+        "log", "-10", "--no-merges", "--no-show-signature", "--format=%s", checkout.repo.base
     )
     if 2 * sum(bool(_CONVENTIONAL.match(line)) for line in recent.split("\n")) > recent.count("\n") + 1:
         yield f"{change}: {lowered}"  # the repository's own habit, which its CI may check

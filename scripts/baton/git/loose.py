@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from baton.playbooks.team.repo import git
+from baton import git
 
 # A commit can take only a change. "stray" is a new file in a submodule; "submodule" is an edit or a commit.
 Kind = Literal["change", "ignored", "stray", "submodule", "nested"]

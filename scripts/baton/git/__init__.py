@@ -1,11 +1,17 @@
-"""Calling git. Nothing in this package merges into a user's branch or forces a push."""
+"""Work in git repositories: worktrees, commits, merges and test runs.
+
+Nothing in this package knows of runs, changes the user's branch or checkout, or forces a push. This module
+calls git. Its reads are quick; whatever the other modules do may be slow, as it runs hooks and tests.
+"""
 
 from __future__ import annotations
 
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from baton.base.errors import BatonError
 from baton.base.text import one_line
@@ -17,14 +23,27 @@ class GitError(BatonError):
     pass
 
 
+class Repo(NamedTuple):
+    """The user's repository, and how to make a fresh checkout of it ready for work."""
+
+    name: str
+    path: str  # the user's own checkout
+    branch: str  # the one that the user was on. Baton never changes it.
+    base: str  # the commit that the work starts from
+    setup: str = ""  # shell commands that run in each fresh checkout
+    copy: Sequence[str] = ()  # patterns of the ignored files that each checkout gets from the user's
+    test: str = ""  # shell commands that must pass before work is merged
+    commit: str = ""  # the form of Baton's own commit messages, if the user gave one
+
+
 def environment() -> dict[str, str]:
     """Git goes by the folder that it is given, and fails instead of asking for a password."""
     own = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     return {**own, "GIT_TERMINAL_PROMPT": "0"}
 
 
-def git(folder: str | Path, *arguments: str, stdin: str = "") -> str:
-    """It has no time limit of its own: whoever starts slow work stops it, with its hooks."""
+def run(folder: str | Path, *arguments: str, stdin: str = "") -> str:
+    """Git's output. There is no time limit: the caller's supervisor stops git together with its hooks."""
     argv = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     with tempfile.TemporaryFile() as errors:  # not a pipe, which a daemon left by a hook would hold open
         try:
@@ -41,16 +60,16 @@ def git(folder: str | Path, *arguments: str, stdin: str = "") -> str:
 
 
 def ask(folder: str | Path, *arguments: str) -> str | None:
-    """The output of a command whose failure is an answer."""
+    """Like `run`, but None if git fails: for commands that say "no" by their exit status."""
     try:
-        return git(folder, *arguments)
+        return run(folder, *arguments)
     except GitError:
         return None
 
 
 def listed(folder: str | Path, command: str, *arguments: str) -> list[str]:
     """The entries that a command prints, whatever characters its paths hold."""
-    return [entry for entry in git(folder, command, "-z", *arguments).split("\0") if entry]
+    return [entry for entry in run(folder, command, "-z", *arguments).split("\0") if entry]
 
 
 def head(folder: str | Path, branch: str = "") -> str:
@@ -82,16 +101,16 @@ def own_commits(repo: str | Path, branch: str, start: str) -> list[str]:
 
 
 def push(repo: str, branch: str) -> None:
-    git(repo, "push", "--quiet", "--no-follow-tags", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
+    run(repo, "push", "--quiet", "--no-follow-tags", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
 
 
 def shared_folder(folder: str | Path) -> Path:
     """The .git folder that all of a repository's worktrees share."""
-    return Path(folder, git(folder, "rev-parse", "--git-common-dir")).resolve()
+    return Path(folder, run(folder, "rev-parse", "--git-common-dir")).resolve()
 
 
 def hooks_folder(folder: str | Path) -> Path:
-    return Path(folder, git(folder, "rev-parse", "--git-path", "hooks"))
+    return Path(folder, run(folder, "rev-parse", "--git-path", "hooks"))
 
 
 def has_hooks(repo: str) -> bool:

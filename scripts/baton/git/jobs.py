@@ -1,4 +1,4 @@
-"""The slow work on a team's worktrees. Arguments and results are JSON, and each is safe to run again."""
+"""The slow work on a run's worktrees. Arguments and results are JSON, and each is safe to run again."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypedDict
 
+from baton import git
 from baton.base.errors import BatonError
 from baton.base.stored import record
-from baton.playbooks.team.model import Project
-from baton.playbooks.team.repo import commits, git, integration, loose
-from baton.playbooks.team.repo.checkout import Checkout, sweep
-from baton.playbooks.team.repo.commits import Subject
+from baton.git import Repo, commits, integration, loose
+from baton.git.checkout import Checkout, sweep
+from baton.git.commits import Subject
 
 
 class Site(TypedDict):
     """A worktree, and what git needs to know of its task."""
 
-    project: dict[str, Any]
+    repo: dict[str, Any]  # a `Repo`
     folder: str
-    branch: str  # empty for the managers' copy
+    branch: str  # empty for a copy that is only read
     integration: str
     start: str
     needs: list[str]  # the commits of the tasks that it comes after
@@ -33,7 +33,7 @@ class Site(TypedDict):
 
 @contextmanager
 def held(site: Site) -> Iterator[Checkout]:
-    checkout = Checkout(record(Project, site["project"]), Path(site["folder"]), site["branch"])
+    checkout = Checkout(record(Repo, site["repo"]), Path(site["folder"]), site["branch"])
     with checkout.held():
         yield checkout
 
@@ -41,27 +41,34 @@ def held(site: Site) -> Iterator[Checkout]:
 def open_site(site: Site, log: str) -> str:
     """Returns the commit that the work starts from."""
     with held(site) as checkout:
-        tip = integration.tip(checkout.project, site["integration"])
-        is_spare = not site["branch"] and checkout.folder.exists() and not checkout.notes.opening
-        with suppress(*[git.GitError] * is_spare):  # a manager that has edited its copy can still read it
+        tip = integration.tip(checkout.repo, site["integration"])
+        is_readers_copy = not site["branch"] and checkout.is_open()
+        try:
             checkout.open(tip, Path(log) if site["branch"] else None)
-        # The tip lacks one only if the user overruled its gate and it could not be merged.
-        for needed in [] if site["start"] or checkout.unfinished() else site["needs"]:
-            if commits.merge(checkout, needed, Subject("Merge", site["task"], "")):
-                break
+        except git.GitError:
+            if (
+                not is_readers_copy
+            ):  # git will not update a copy that its reader has edited, but it can be read
+                raise
+        if not site["start"] and not checkout.unfinished():
+            # Earlier tasks are normally in the tip already. One is missing if the user accepted it although
+            # it conflicts, and then this task's agent gets the conflict to settle.
+            for needed in site["needs"]:
+                if commits.merge(checkout, needed, Subject("Merge", site["task"], "")):
+                    break
         return git.head(checkout.folder)
 
 
 def save(site: Site, is_in_use: bool) -> None:
     with held(site) as checkout:
-        if not checkout.folder.exists() or checkout.notes.opening:
+        if not checkout.is_open():
             return
         if _is_saved(site, checkout, is_in_use) and not is_in_use:
             checkout.git("switch", "--detach")  # git lets the user check a branch out only when it is free
 
 
 def _is_saved(site: Site, checkout: Checkout, is_in_use: bool) -> bool:
-    repo, problem = checkout.project.repo, ""
+    repo, problem = checkout.repo.path, ""
     try:
         if not is_in_use:
             checkout.recover()
@@ -72,8 +79,9 @@ def _is_saved(site: Site, checkout: Checkout, is_in_use: bool) -> bool:
             if git.current_branch(checkout.folder) == site["branch"] or checkout.work():
                 commits.commit(checkout, Subject("Checkpoint", site["task"], site["title"]))
         if site["push"] and site["start"] and git.own_commits(repo, site["branch"], site["start"]):
-            for branch in [site["branch"], *[site["integration"]] * site["is_done"]]:
-                git.push(repo, branch)
+            git.push(repo, site["branch"])
+            if site["is_done"]:
+                git.push(repo, site["integration"])
     except git.GitError as error:
         problem = str(error)
     checkout.notes.problem = problem
@@ -84,8 +92,8 @@ def clear(sites: Sequence[Site]) -> None:
     for site in sites:
         with suppress(BatonError, OSError), held(site) as checkout:
             if not site["branch"]:
-                sweep(checkout.project, integration.label(site["integration"]))
-            elif checkout.folder.exists() and not checkout.notes.opening:
+                sweep(checkout.repo, integration.label(site["integration"]))
+            elif checkout.is_open():
                 _is_saved(site, checkout, is_in_use=False)
             checkout.notes.kept = checkout.remove()[:10]
 

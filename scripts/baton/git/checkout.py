@@ -1,4 +1,4 @@
-"""One of Baton's own checkouts of a project: making it ready to use, and removing it when nothing is lost."""
+"""One of Baton's own checkouts: making it ready to use, and removing it when nothing would be lost."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from baton import git
 from baton.base import locks
 from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.process import script
 from baton.base.stored import State, Stored
 from baton.base.text import clip
-from baton.playbooks.team.model import Project
-from baton.playbooks.team.repo import git, loose
-from baton.playbooks.team.repo.loose import Kind, Loose
+from baton.git import Repo, loose
+from baton.git.loose import Kind, Loose
 
 OUTPUT_TAIL = 4000
-LOCK_PATIENCE = 2.0  # a live git is done with its lock in less
+LOCK_PATIENCE = 2.0  # seconds. A git that is still alive frees its lock sooner.
 
 
 class SetupError(BatonError):
@@ -47,42 +47,46 @@ class _JsonFile:
 
 
 class Notes(State):
-    """Kept beside the checkout. The first two tell the next process what a killed one was doing."""
+    """Kept in a file beside the checkout. `opening` and `merging` say what a killed process was doing."""
 
-    opening = Stored("opening", False)  # no agent has been here yet
+    opening = Stored("opening", False)  # it is being made or deleted, and holds nobody's work
     merging = Stored("merging", "")  # the commit being merged, when all else has been committed
     conflicts = Stored[Sequence[str]]("conflicts", [])  # the files of the last merge that had some
-    made = Stored[Mapping[str, str]]("made", {})  # the stamp of each file that is nobody's work
+    made = Stored[Mapping[str, str]]("made", {})  # the stamp of each file that a set-up or a build made
     problem = Stored("problem", "")  # why the last checkpoint failed
     kept = Stored[Sequence[str]]("kept", [])  # the work for which it was not removed
-    pins = Stored[Mapping[str, str]]("pins", {})
+    pins = Stored[Mapping[str, str]]("pins", {})  # the commit at which Baton checked out each submodule
 
 
 class Checkout:
-    def __init__(self, project: Project, folder: Path, branch: str = "") -> None:
-        self.project, self.folder, self.branch = project, folder, branch
+    def __init__(self, repo: Repo, folder: Path, branch: str = "") -> None:
+        self.repo, self.folder, self.branch = repo, folder, branch
         self.notes = Notes(_JsonFile(folder.with_name(f".{folder.name}.json")))
 
     def git(self, *arguments: str, stdin: str = "") -> str:
-        return git.git(self.folder, *arguments, stdin=stdin)
+        return git.run(self.folder, *arguments, stdin=stdin)
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Be the only one of Baton's processes at work here."""
         with exclusive(self.folder.with_name(f".{self.folder.name}.lock")):
             # Without its .git file, git would act on the user's checkout, in which the run may lie.
-            if self.folder.exists() and not self.notes.opening and not self.is_worktree():
+            if self.is_open() and not self.is_worktree():
                 raise git.GitError(
-                    f"{self.folder} is no longer a worktree of {self.project.repo}. Move it away."
+                    f"{self.folder} is no longer a worktree of {self.repo.path}. Move it away."
                 )
             yield
+
+    def is_open(self) -> bool:
+        """Whether it has been made ready, so that an agent may have worked in it."""
+        return self.folder.exists() and not self.notes.opening
 
     def is_worktree(self) -> bool:
         return (self.folder / ".git").is_file() and self._git_folder().parent == self._shared / "worktrees"
 
     def open(self, start: str, log: Path | None = None) -> None:
         """Check out the branch, made from `start` if it is new. With a `log`, COPY and SETUP follow."""
-        if self.folder.exists() and not self.notes.opening:
+        if self.is_open():
             self.recover()
             self._switch(start)
             return
@@ -90,9 +94,7 @@ class Checkout:
         self._delete()
         remove_stale([self._branch_lock()])
         # --force only takes over the entry that a deleted folder left behind.
-        git.git(
-            self.project.repo, "worktree", "add", "--force", "--force", "--detach", str(self.folder), start
-        )
+        git.run(self.repo.path, "worktree", "add", "--force", "--force", "--detach", str(self.folder), start)
         if self.branch:
             self._switch(start)
         self.update_submodules()
@@ -123,16 +125,16 @@ class Checkout:
             self.notes.pins = loose.pins(self.folder)
 
     def _set_up(self, log: Path) -> None:
-        for name in copied(self.project):
+        for name in copied(self.repo):
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             if not os.path.lexists(self.folder / name):
-                shutil.copy2(Path(self.project.repo, name), self.folder / name)
-        status, output = self.run(self.project.setup, log) if self.project.setup else (0, "")
+                shutil.copy2(Path(self.repo.path, name), self.folder / name)
+        status, output = self.run(self.repo.setup, log) if self.repo.setup else (0, "")
         if status:
             raise SetupError(f"SETUP ended with exit status {status}: {output}")
 
     def run(self, command: str, log: Path) -> tuple[int, str]:
-        """One of the spec's commands: its exit status, and the end of what it printed."""
+        """The user's set-up or tests: its exit status, and the end of what it printed."""
         log.parent.mkdir(parents=True, exist_ok=True)
         with open(log, "a+b") as output:
             began = output.tell()
@@ -163,7 +165,7 @@ class Checkout:
 
     @cached_property
     def _shared(self) -> Path:
-        return git.shared_folder(self.project.repo)
+        return git.shared_folder(self.repo.path)
 
     def _branch_lock(self) -> Path:
         return self._shared / f"refs/heads/{self.branch}.lock"
@@ -175,7 +177,7 @@ class Checkout:
         return next((sign for sign in signs if (own / sign).exists()), "")
 
     def has_lost_commits(self) -> bool:
-        return bool(self.git("rev-list", "-1", "HEAD", "--not", "--branches", self.project.base, "--"))
+        return bool(self.git("rev-list", "-1", "HEAD", "--not", "--branches", self.repo.base, "--"))
 
     def loose(self) -> dict[str, Loose]:
         return loose.files(self.folder, self.notes.pins)
@@ -191,9 +193,9 @@ class Checkout:
 
     def only_copies(self) -> list[str]:
         """What would be lost with this folder."""
-        if not self.folder.exists() or self.notes.opening:
+        if not self.is_open():
             return []
-        return [*self.work(), *["HEAD"] * self.has_lost_commits()]
+        return [*self.work(), "HEAD"] if self.has_lost_commits() else list(self.work())
 
     def remove(self) -> list[str]:
         """Remove the checkout, or else return the work that keeps it."""
@@ -204,7 +206,7 @@ class Checkout:
         return kept
 
     def _delete(self) -> None:
-        _delete(self.project.repo, self.folder)
+        _delete(self.repo.path, self.folder)
 
 
 @contextmanager
@@ -215,23 +217,23 @@ def exclusive(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def clean_checkout(project: Project, label: str, branch: str = "") -> Iterator[Checkout]:
-    """An unopened one, in the temporary folder: there no file of an enclosing checkout can help a test."""
-    sweep(project, label)
+def clean_checkout(repo: Repo, label: str, branch: str = "") -> Iterator[Checkout]:
+    """A checkout to open, in the temporary folder, where no file of an enclosing checkout can help a test."""
+    sweep(repo, label)
     parent = Path(tempfile.mkdtemp(prefix=f"{label}.")).resolve()
     try:
-        yield Checkout(project, parent / Path(project.repo).name, branch)
+        yield Checkout(repo, parent / Path(repo.path).name, branch)
     finally:
-        _delete(project.repo, parent / Path(project.repo).name)
+        _delete(repo.path, parent / Path(repo.path).name)
         shutil.rmtree(parent, ignore_errors=True)
 
 
-def sweep(project: Project, label: str) -> None:
+def sweep(repo: Repo, label: str) -> None:
     """Remove the clean checkouts with this label that killed processes left."""
-    for line in git.git(project.repo, "worktree", "list", "--porcelain").split("\n"):
+    for line in git.run(repo.path, "worktree", "list", "--porcelain").split("\n"):
         folder = Path(line.removeprefix("worktree "))
         if line.startswith("worktree ") and folder.parent.name.startswith(f"{label}."):
-            _delete(project.repo, folder)
+            _delete(repo.path, folder)
             shutil.rmtree(folder.parent, ignore_errors=True)
 
 
@@ -241,7 +243,7 @@ def _delete(repo: str, folder: Path) -> None:
 
 
 def remove_stale(git_locks: Sequence[Path]) -> None:
-    """Give only locks on Baton's own worktrees and branches. The user's are never touched."""
+    """Delete the lock files that a killed git left. Pass only those of Baton's own worktrees and branches."""
     for path in git_locks:
         stamp = loose.stamp(path)
         if stamp:
@@ -250,9 +252,9 @@ def remove_stale(git_locks: Sequence[Path]) -> None:
                 path.unlink(missing_ok=True)
 
 
-def copied(project: Project, patterns: Sequence[str] | None = None) -> list[str]:
+def copied(repo: Repo, patterns: Sequence[str] | None = None) -> list[str]:
     """The files that COPY names in the user's checkout, without those that git has anyway."""
-    patterns = project.copy if patterns is None else patterns
+    patterns = repo.copy if patterns is None else patterns
     globs = [f":(glob){pattern}{inside}" for pattern in patterns for inside in ("", "/**")]
-    names = git.listed(project.repo, "ls-files", "--others", "--", *globs) if globs else []
-    return [name for name in names if Path(project.repo, name).is_file()]
+    names = git.listed(repo.path, "ls-files", "--others", "--", *globs) if globs else []
+    return [name for name in names if Path(repo.path, name).is_file()]
