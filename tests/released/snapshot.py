@@ -3,7 +3,9 @@
 import base64
 import contextlib
 import fcntl
+import hashlib
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -19,9 +21,16 @@ FOLDER = Path(__file__).parents[1] / "data/released"
 PANE_OPTIONS = ("@baton_claim", "@baton_note")
 NO_PROCESS = 2**22 + 1  # above every pid that Linux gives out
 
-# How the first release ran a command worker. One that it started may outlive an update of the skill.
-_SUPERVISOR = """set -C; echo $$ >"$0/claim" || exit
-"$@" <"$0/brief.md" >|"$0/stdout" 2>|"$0/stderr"; echo $? >|"$0/exit" """
+# How each release ran a command worker. One that it started may outlive an update of the skill.
+_SUPERVISORS = {
+    "83ccb8c": """set -C; echo $$ >"$0/claim" || exit
+brief=$1; shift; "$@" <"$brief" >|"$0/stdout" 2>|"$0/stderr"; echo $? >|"$0/exit" """,
+    "6021714": """set -C; echo $$ >"$0/claim" || exit
+set +C; exec >/dev/null; trap '' TERM
+{ { (trap - TERM; shift; exec "$@") <"$1" 2>&1 >&8 8>&-; echo $? >"$0/exit"; } |
+cat >"$0/stderr"; } 8>&1 | cat >"$0/stdout" """,
+}
+RELEASES = list(_SUPERVISORS)
 
 
 def take(user):
@@ -60,9 +69,9 @@ def _read(path):
         return {"base64": base64.b64encode(path.read_bytes()).decode()}
 
 
-def restore(name, user, later=0):
+def restore(release, name, user, later=0):
     """Bring it back as if it had been stored `later` seconds ago, with its workers at work."""
-    text = (FOLDER / f"{name}.json").read_text(encoding="utf-8")
+    text = (FOLDER / release / f"{name}.json").read_text(encoding="utf-8")
     at, has_pane = (json.loads(text)[key] for key in ("at", "pane"))
     values = {**places(user), "<port>": str(user.port)}
     if has_pane:
@@ -78,7 +87,7 @@ def restore(name, user, later=0):
     stored = json.loads(re.sub(r"(?<![\w.+/])\d{10}(?=\.\d)", shifted, text))
     for path, content in stored["files"].items():
         _write(user.folder / path, content)
-    _resume_work(user, stored["pane"])
+    _resume_work(release, user, stored["pane"])
 
 
 def _write(path, content):
@@ -93,13 +102,15 @@ def _write(path, content):
             ledger.executescript("\n".join(content["sql"]))
 
 
-def _resume_work(user, pane):
-    """In every story that has a worker, the one that started last is still at work."""
+def _resume_work(release, user, pane):
+    """The worker that started last is still at work, unless it has left its exit status."""
     if not user.starts():
         return
     *earlier, last = user.starts()
-    user.write("starts.jsonl", "".join(json.dumps(start) + "\n" for start in earlier))
     folder = user.run / "attempts" / last["attempt"]
+    if (folder / "exit").exists():
+        return
+    user.write("starts.jsonl", "".join(json.dumps(start) + "\n" for start in earlier))
     if pane:
         brief = (folder / "brief.md").read_text(encoding="utf-8").strip()
         user.tmux("set-buffer", brief, ";", "paste-buffer", "-t", "work:dev", ";", "send-keys", "Enter")
@@ -107,10 +118,13 @@ def _resume_work(user, pane):
             user.tmux("set-option", "-p", "-t", "work:dev", name, value)
     else:
         (folder / "claim").unlink()
+        brief = folder / "brief.md" if (folder / "brief.md").exists() else os.devnull
+        if "BATON_SUPERVISOR" in last["env"]:  # a digest of the folder's path, which is another one now
+            last["env"]["BATON_SUPERVISOR"] = hashlib.sha256(bytes(folder)).hexdigest()[:16]
         with open(folder / "alive") as alive:
             fcntl.flock(alive, fcntl.LOCK_EX)
             user.supervisor = subprocess.Popen(
-                ["/bin/sh", "-c", _SUPERVISOR, folder, *WORKER],
+                ["/bin/sh", "-c", _SUPERVISORS[release], folder, brief, *WORKER, *last.get("flags", ())],
                 cwd=last["cwd"],
                 env={**user.env, **last["env"]},
                 start_new_session=True,

@@ -66,14 +66,22 @@ class User:
     def checks_status(self, name):
         return self.runs(name, script="check_status")
 
-    def drives_until(self, states, *args):
+    def drives_until(self, states, *args, attempt=None):
         """Run a command until these tasks are in these states and all work is out, then kill its driver."""
+
+        def is_there():
+            return attempt in (None, *self.started()) and self._has_reached(states)
+
         with self._launch(args) as process:
             try:
-                until(lambda: self._has_reached(states) or process.poll() is not None, 240, states)
+                until(lambda: is_there() or process.poll() is not None, 240, attempt or states)
             finally:
                 process.kill()
-            assert self._has_reached(states), process.stdout.read()
+            assert is_there(), process.stdout.read()
+
+    def drives_until_started(self, attempt, *args):
+        """The same, until a worker has begun this attempt, such as `build-2`."""
+        self.drives_until({}, *args, attempt=attempt)
 
     def _has_reached(self, states):
         if not self.run:
