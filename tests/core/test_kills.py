@@ -14,7 +14,8 @@ from baton.core.store.folders import find_run
 from baton.driver.wiring import engine_for
 from rigs.desk import report, task
 
-KILLS_A_SEED, SEEDS = 10, 20
+KILLS_A_SEED = 10
+SEEDS = [pytest.param(seed, marks=pytest.mark.heavy if seed >= 3 else ()) for seed in range(20)]
 EXPECTED = [("a", 1), ("b", 1), ("b", 2), ("c", 1), ("d", 1)]
 
 
@@ -65,7 +66,7 @@ def assert_whole(desk, run):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_scenario_duplicate_dispatch_a_killed_driver_loses_and_repeats_nothing(desk, seed):
     chance, kills = random.Random(seed), 0
     while kills < KILLS_A_SEED:
