@@ -3,9 +3,9 @@
 import pytest
 
 from baton.base.errors import BatonError
+from baton.base.markdown import prose
 from baton.core.control import answers, steering
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, REFUSED, UNKNOWN, WORKING
-from baton.replies.markers import prose
 from baton.report.status import run_object, status_text
 from rigs.scene import Scene, Talker
 

@@ -15,9 +15,9 @@ counts. A doubt costs one short question, while a false done starts the next tas
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from baton.base.markdown import prose
 from baton.base.patterns import pattern
 from baton.base.text import printable
 from baton.replies import grammar
@@ -64,20 +64,6 @@ class _Found(NamedTuple):
     place: Literal["alone", "closing", "opening", "tag"]  # the first four rows of the table above
     line: int
     rest: str  # what else its line says
-
-
-def prose(text: str) -> Iterator[tuple[int, str]]:
-    """The lines outside fenced code, each with its index."""
-    fence = ""
-    for index, line in enumerate(text.split("\n")):
-        found = _FENCE.match(line)
-        if fence:
-            if found and found[1].startswith(fence) and not found[2].strip():
-                fence = ""
-        elif found and "`" not in found[2]:
-            fence = found[1]
-        else:
-            yield index, line
 
 
 def ending(text: str) -> Marker | None:

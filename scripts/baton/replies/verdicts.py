@@ -6,8 +6,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from baton.base.markdown import prose
 from baton.base.text import printable
-from baton.replies import markers
 
 _DECORATION = " \t*_`\"'“”‘’「」.。!✅❌"
 _VERDICT, _VERDICT_IN_CHINESE = "(?:final |overall )?verdict", "(?:判[定决]|裁决|(?:最终|验证)?结论)"
@@ -45,7 +45,7 @@ def _only(text: str, label: str, meanings: Mapping[str, int], names: Sequence[st
 
 def _values(text: str, label: str) -> list[str]:
     pattern = re.compile(rf"[ #*_`-]{{0,8}}{label}[ *_`]{{0,4}}[:：](.*)", re.I)
-    lines = (pattern.match(printable(line[:1000])) for _, line in markers.prose(text))
+    lines = (pattern.match(printable(line[:1000])) for _, line in prose(text))
     return [re.sub(r"\[(?:done|failed)\]$", "", _plain(line[1])).strip(_DECORATION) for line in lines if line]
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from baton.base.markdown import prose
 from baton.base.patterns import pattern
 from baton.base.text import clip
 from baton.playbooks.project.roles import ROLES
@@ -36,7 +37,7 @@ def read(text: str) -> list[Handoff]:
 
 
 def _numbered(text: str) -> list[tuple[int, Handoff]]:
-    found = ((index, markers.handoff_line(line)) for index, line in markers.prose(text))
+    found = ((index, markers.handoff_line(line)) for index, line in prose(text))
     return [
         (index, Handoff(handoff.to, clip(handoff.command, MAX_COMMAND)))
         for index, handoff in found

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from baton.base.errors import BatonError
 from baton.base.files import read_text
-from baton.base.markdown import plain_spaces, without_comments
+from baton.base.markdown import is_fence, outline, plain_spaces, without_comments
 from baton.base.text import one_line
-from baton.replies.markers import prose
 
 DONE, UNKNOWN = "Done", "Unknown"
 LONGEST = 300  # characters of a line that are looked at, which bounds every pattern
@@ -39,7 +38,6 @@ _LEADING_ID = re.compile(rf"(?P<story>(?:user story|story|故事)[-_ .:：#]*)?(
 _LABEL = re.compile(
     r"[\W\d]{0,12}(?P<own>story |故事)?(?:current |当前)?(?:status|状态)[ \t]*(?:[:：|](?P<said>.*)|#*)", re.I
 )
-_HEADING = re.compile(r"(#{1,6})\s+[\W\d]*(.*)")
 # Sections that describe the story as a whole. A status in any other is that of a step, such as a review.
 _OWN_SECTION = re.compile(
     r"(?:(?:user )?story\W*)?"
@@ -88,24 +86,21 @@ def state_of(words: str) -> str:
 def own_statuses(text: str) -> list[str]:
     """The statuses that a file gives for the story as a whole, in order and without repeats."""
     lines = [line[:LONGEST] for line in without_comments(plain_spaces(text)).split("\n")]
-    outside_code = dict(prose("\n".join(lines)))
     found: list[str] = []
-    own, in_yaml, parents = [(0, True)], False, list[tuple[int, str]]()
-    for index, line in enumerate(lines):
-        heading = _HEADING.match(line) if index in outside_code else None
-        if heading:
-            level, is_title = len(heading[1]), len(heading[1]) == 1 and len(own) == 1
-            own = [entry for entry in own if entry[0] < level]
-            is_own = is_title or _OWN_SECTION.fullmatch(_plain(heading[2]))
-            own.append((level, bool(is_own) and own[-1][1]))
-        if index in outside_code:
-            in_yaml = False
-        elif line.lstrip().startswith(("```", "~~~")):
-            in_yaml, parents = bool(re.search(r"ya?ml", line, re.I)), []
-        if in_yaml and own[-1][1]:
-            found += _yaml_status(line, parents)
-        elif index in outside_code and not line.startswith(("  ", "\t")):
-            found += _labelled_status(lines, index, own[-1][1])
+    sections = [(0, True)]  # the headings above the line: each one's level, and whether it is about the story
+    yaml_keys: list[tuple[int, str]] = []
+    for line in outline("\n".join(lines)):
+        if line.code is None and not line.raw.startswith(("  ", "\t")):
+            if line.level:
+                is_title = line.level == 1 and len(sections) == 1
+                is_own = is_title or _OWN_SECTION.fullmatch(_plain(re.sub(r"^[\W\d]+", "", line.text)))
+                sections = [section for section in sections if section[0] < line.level]
+                sections.append((line.level, bool(is_own) and sections[-1][1]))
+            found += _labelled_status(lines, line.number, sections[-1][1])
+        elif is_fence(line.raw):
+            yaml_keys = []
+        elif line.code and re.search("ya?ml", line.code) and sections[-1][1]:
+            found += _yaml_status(line.raw, yaml_keys)
     return list(dict.fromkeys(found))
 
 
@@ -140,6 +135,14 @@ def _labelled_status(lines: list[str], index: int, in_own_section: bool) -> Iter
         yield state_of(below)
 
 
+def _title(text: str) -> str:
+    for line in outline(text):
+        is_title = line.level == 1 or (line.level == 2 and re.match(r"Story \d", line.text))
+        if is_title and line.raw.startswith("#"):
+            return re.sub(r"^\W+", "", one_line(plain_spaces(line.text)))
+    return ""
+
+
 def read_story(path: Path) -> StoryFile | None:
     """None for a file that is no story, such as an index, an epic or a retrospective."""
     story_id = leading_id(path.stem)
@@ -153,8 +156,7 @@ def read_story(path: Path) -> StoryFile | None:
         )
     is_markdown = path.suffix.lower() == ".md"
     statuses = own_statuses(text if is_markdown else f"```yaml\n{text}\n```")
-    headings = (line for _, line in prose(text if is_markdown else "") if re.match(r"#\s|## Story \d", line))
-    heading = re.sub(r"^\W+", "", one_line(plain_spaces(next(headings, ""))))
+    heading = _title(text) if is_markdown else ""
     named, in_heading = _LEADING_ID.match(heading), leading_id(heading)
     is_titled = bool(named and named["story"])
     if is_titled and (

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from baton.base.markdown import is_rule
 from baton.base.text import inline
 from baton.playbooks.room import sections
 from baton.playbooks.room.book import Book, Decision
 from baton.playbooks.room.challenges import WOUNDED, challenges
 from baton.playbooks.room.decisions import REPLACES, decision_id, decisions
 from baton.playbooks.room.formats import BLOCKER, mitigation_head
-from baton.playbooks.room.lines import LONGEST, bare, is_rule, labelled, tidy
+from baton.playbooks.room.lines import LONGEST, bare, labelled, tidy
 from baton.playbooks.room.messages import messages
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.words import say

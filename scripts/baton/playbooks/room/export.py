@@ -8,13 +8,14 @@ from pathlib import Path
 
 from baton.base.errors import BatonError
 from baton.base.files import write_text
+from baton.base.markdown import is_rule, outline
 from baton.base.templates import render
 from baton.base.text import clip
 from baton.playbooks.project import documents
 from baton.playbooks.room import blueprint, sections
 from baton.playbooks.room.book import EARLIER, Book
 from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
-from baton.playbooks.room.lines import is_rule, tidy
+from baton.playbooks.room.lines import tidy
 from baton.playbooks.room.roles import names_of
 from baton.playbooks.room.state import SessionState
 from baton.playbooks.room.words import say
@@ -92,7 +93,8 @@ def _write_new(path: Path, text: str, is_taken: bool) -> Path:
 
 def _items(text: str) -> list[str]:
     """A section's list items or table rows, each on one line. In a section with none, its paragraphs."""
-    text = re.sub(r"(?m)^#.*$|^\|.*\n\|[-:| ]+$", "", text)
+    text = "\n".join("" if line.level else line.raw for line in outline(text))
+    text = re.sub(r"(?m)^\|.*\n\|[-:| ]+$", "", text)  # a table's head
     blocks = [
         " ".join(block.split()) for block in re.split(r"\n(?=\n\S|[-*+] |\d{1,3}[.)、] ?|\|)", f"\n{text}")
     ]

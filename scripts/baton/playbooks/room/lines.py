@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from baton.base.markdown import without_comments
+from baton.base.markdown import is_fence, is_rule, parse_line, without_comments
 from baton.base.text import printable
 from baton.replies import markers
 
@@ -21,7 +21,6 @@ _NOTHING = ("", "todo", "tbd", "none", "na", "xxx", "无", "暂无", "待填", "
 _WORD = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff][^\s\u3000-\u30ff\u3400-\u9fff]*"
 )
-_RULE = re.compile(r"\s*(?:[-—_*=]{3,}|——+)\s*")
 
 
 def bare(line: str) -> str:
@@ -54,11 +53,7 @@ def is_placeholder(text: str) -> bool:
 
 def is_break(line: str) -> bool:
     """A heading, a rule or a fence: the end of whatever came before."""
-    return bool(re.match(r"\s*(?:#{1,6}\s|```|~~~)", line[:LONGEST])) or is_rule(line)
-
-
-def is_rule(line: str) -> bool:
-    return bool(_RULE.fullmatch(line[:LONGEST]))
+    return bool(parse_line(line).level) or is_fence(line) or is_rule(line)
 
 
 def gist(text: str) -> str:

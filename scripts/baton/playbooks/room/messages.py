@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from baton.playbooks.room.lines import bare, is_break, is_placeholder, is_rule, labelled
+from baton.base.markdown import is_rule
+from baton.playbooks.room.lines import bare, is_break, is_placeholder, labelled
 
 MAX_WORDS = 200
 TYPES = ("FINDING", "QUESTION", "DECISION", "BLOCKER", "UPDATE", "CHALLENGE")

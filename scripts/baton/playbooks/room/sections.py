@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from baton.playbooks.room.lines import LONGEST, bare, is_placeholder
-from baton.replies.markers import prose
+from baton.base.markdown import outline, parse_line
+from baton.playbooks.room.lines import bare, is_placeholder
 
 Names = Mapping[str, str]  # each section's key, and a pattern for its heading; the first match wins
 
@@ -49,14 +49,15 @@ class Heading(NamedTuple):
 
 def headings(text: str) -> Iterator[Heading]:
     """Whatever may be one: `## Title`, a line in bold or on its own, and `Title: text`."""
-    for index, raw in prose(text):
-        raw = raw[:LONGEST].strip()
-        level = len(raw) - len(raw.lstrip("#"))
-        title, *rest = re.split("[:：]", re.sub("^[一二三四五六七八九十]+、", "", bare(raw)), maxsplit=1)
-        if level:
-            yield Heading(index, min(level, 6), bare(raw), "".join(rest).strip())
-        elif 0 < len(title) <= 40 and not re.match(r"[-*+] (?!\*\*)|[>|]", raw):
-            yield Heading(index, LABEL, title.strip(), "".join(rest).strip())
+    for line in outline(text):
+        if line.code is not None:
+            continue
+        plain = bare(line.text)
+        title, *rest = re.split("[:：]", re.sub("^[一二三四五六七八九十]+、", "", plain), maxsplit=1)
+        if line.level:
+            yield Heading(line.number, line.level, plain, "".join(rest).strip())
+        elif 0 < len(title) <= 40 and not re.match(r"[-*+] (?!\*\*)|[>|]", line.text):
+            yield Heading(line.number, LABEL, title.strip(), "".join(rest).strip())
 
 
 def find(text: str, names: Names) -> dict[str, str]:
@@ -87,5 +88,5 @@ def _key(heading: Heading, raw: str, names: Names) -> str:
 
 def first_line(text: str) -> str:
     """The first line that is not a heading."""
-    lines = (bare(line) for line in text.split("\n") if not line.lstrip().startswith("#"))
+    lines = (bare(line) for line in text.split("\n") if not parse_line(line).level)
     return next(filter(None, lines), "")

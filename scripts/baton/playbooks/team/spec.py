@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from baton.base.errors import BatonError
-from baton.base.markdown import plain_spaces, without_comments
+from baton.base.markdown import Line, is_fence, is_rule, outline, parse_line, plain_spaces, without_comments
 from baton.base.process import script
 from baton.base.templates import render
 from baton.base.text import fenced, one_line, printable
 from baton.playbooks.team import runners
-from baton.replies.markers import prose
 
 MAX_SPEC = 64 * 1024
 
-# A key with a question mark is as often a topic of the work as a field, so what follows it decides.
+# The labels of each section. Those under a key that ends in `?` may also be part of the work, as in
+# "Tests: cover the cart", so `_is_field` looks at what follows them.
 _NAMES = {
     "project": "project|project name|项目|项目名|项目名称|項目|專案",
     "goal": "goal|goals|objective|objectives|project goal|project goals|目标|项目目标|目的|目標",
@@ -39,10 +39,7 @@ _KEYS = {name.replace(" ", ""): key for key, names in _NAMES.items() for name in
 _COMMANDS = ("test", "setup")
 _FIELDS = (*_COMMANDS, "copy", "commit")  # these end with their value: the prose after it is no part of them
 _LISTS = ("constraints", "deliverables", "success")
-_LEAD = re.compile(
-    r"\s*(?P<hashes>#{1,6})?\s*(?P<item>[-+•]\s|\*\s|\d{1,2}[.)、．]|[一二三四五六七八九十]、)?"
-)
-_RULE = re.compile(r"\s*[-=_*]{3,}\s*")
+_ITEM = re.compile(r"[-+•*]\s|\d{1,2}[.)、．]|[一二三四五六七八九十]、")
 _ROW = re.compile(r"\s*\|([^|]*)\|(.*)\|\s*")
 _FENCE_AFTER_LABEL = re.compile(r"(?<=[:：]) *(```\w*) *$", re.M)
 
@@ -57,13 +54,15 @@ class ProjectSpec(NamedTuple):
     success: str
     repo: str  # as written
     test: str  # a shell script
-    setup: str  # another
+    setup: str  # a shell script that makes a fresh checkout ready
     copy: Sequence[str]  # paths or patterns, from the top of the repository
     commit: str  # the form of Baton's own commit messages
     text: str  # the whole spec, without comments
 
 
-class _Line(NamedTuple):
+class _Labelled(NamedTuple):
+    """A line, read as a label and a value."""
+
     key: str  # the section that the line names, if any
     value: str  # what follows the colon
     level: int  # of a Markdown heading, else 0
@@ -174,16 +173,16 @@ def _sections(text: str, source: str) -> dict[str, list[str]]:
                 body = []
         elif 0 < line.level <= level:
             body = []
-        elif not _RULE.fullmatch(raw):
+        elif not is_rule(raw):
             body.append(raw)
     return sections
 
 
-def _lines(text: str) -> Iterator[tuple[str, _Line]]:
+def _lines(text: str) -> Iterator[tuple[str, _Labelled]]:
     text = _FENCE_AFTER_LABEL.sub(r"\n\1", text)
-    lines, outside_code, in_list, index = text.split("\n"), dict(prose(text)), False, 0
+    lines, outlined, in_list, index = text.split("\n"), outline(text), False, 0
     while index < len(lines):
-        raw, line = lines[index], _read_line(outside_code.get(index, ""))
+        raw, line = lines[index], _read_line(outlined[index])
         index += 1
         if line.key.endswith("?"):
             following = line.value or next((later for later in lines[index : index + 3] if later.strip()), "")
@@ -196,7 +195,7 @@ def _lines(text: str) -> Iterator[tuple[str, _Line]]:
         yield raw.rstrip(), line
 
 
-def _is_field(line: _Line, raw: str, following: str, in_list: bool) -> bool:
+def _is_field(line: _Labelled, raw: str, following: str, in_list: bool) -> bool:
     """Among the deliverables, "Test: ..." is something to build unless it is plainly a command."""
     if line.listed and in_list:
         return False
@@ -210,20 +209,20 @@ def _is_field(line: _Line, raw: str, following: str, in_list: bool) -> bool:
     return is_labelled or runners.looks_like_command(re.sub(r"^\s*[-*] ", "", following))
 
 
-def _continuation(label: _Line, lines: Sequence[str]) -> Iterator[str]:
+def _continuation(label: _Labelled, lines: Sequence[str]) -> Iterator[str]:
     """The lines that go on with a command outside a code block. There a `# word` is a comment, no heading."""
     is_open = label.value in ("", "|", "|-")  # the command starts on the next line
     before = label.value
     for raw, after in zip(lines, [*lines[1:], ""]):
-        line = _read_line(raw)
-        if not raw.strip() and not before and not _read_line(after).level:
+        line = _read_line(parse_line(raw))
+        if not raw.strip() and not before and not parse_line(after).level:
             yield raw  # between the label and its command
             continue
-        if not raw.strip() or raw.lstrip().startswith(("```", "~~~")) or _RULE.fullmatch(raw):
+        if not raw.strip() or is_fence(raw) or is_rule(raw):
             return
-        if line.level:
+        if raw.lstrip().startswith("#"):
             is_named = line.key and not line.key.endswith("?")
-            goes_on = line.level == 1 and not is_named and (is_open or runners.looks_like_command(after))
+            goes_on = line.level <= 1 and not is_named and (is_open or runners.looks_like_command(after))
         else:
             is_joined = before.endswith(("\\", "&&", "||", "|")) or (raw[0].isspace() and not label.listed)
             goes_on = not line.key and (is_open or is_joined or runners.looks_like_command(raw))
@@ -233,19 +232,18 @@ def _continuation(label: _Line, lines: Sequence[str]) -> Iterator[str]:
         before = raw.rstrip()
 
 
-def _read_line(raw: str) -> _Line:
-    if row := _ROW.fullmatch(raw):  # of a table with two columns
-        raw = f"{row[1].strip()}: {row[2]}"
-    lead = _LEAD.match(raw)
-    assert lead  # every part of the pattern is optional
-    label, *rest = re.split("[:：]|(?<=】)(?![:：])", raw[lead.end() :], maxsplit=1)
+def _read_line(line: Line) -> _Labelled:
+    text = line.text if line.code is None else ""
+    if row := _ROW.fullmatch(text):  # of a table with two columns
+        text = f"{row[1].strip()}: {row[2]}"
+    item = _ITEM.match(text)
+    label, *rest = re.split("[:：]|(?<=】)(?![:：])", text[item.end() if item else 0 :], maxsplit=1)
     value = rest[0].strip() if rest else ""
     if label.count("**") == 1:
         value = value.replace("**", "", 1).strip()
-    level = len(lead["hashes"] or "")
-    listed = bool(lead["item"]) and not level
-    nested = listed and (raw[0].isspace() or (not rest and lead["item"][0] in "-+•*"))
-    return _Line("" if nested else _key(label), value, level, listed, label.strip(" *"), bool(value))
+    listed = bool(item) and not line.level
+    nested = listed and (line.raw[0].isspace() or (not rest and text[0] in "-+•*"))
+    return _Labelled("" if nested else _key(label), value, line.level, listed, label.strip(" *"), bool(value))
 
 
 def _key(label: str) -> str:
@@ -257,5 +255,5 @@ def _key(label: str) -> str:
         halves = "".join(re.findall("[a-z]", words)), "".join(re.findall("[\u4e00-\u9fff]", words))
         keys = {_KEYS.get(half, "") for half in halves if half}
         if len({key.rstrip("?") for key in keys}) == 1 and "" not in keys:
-            return min(keys)  # the sure one
+            return min(keys)  # `test` rather than `test?`
     return ""
