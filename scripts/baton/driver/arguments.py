@@ -169,7 +169,7 @@ def is_ours(spec: Spec) -> bool:
 
 def granted(spec: Spec, args: argparse.Namespace) -> Spec:
     """The spec with --permissions and --allow. A level of its own stands."""
-    from baton.terminal import permissions
+    from baton.policy import permissions
 
     return permissions.granted(spec, args.permissions, args.allow) if is_ours(spec) else spec
 

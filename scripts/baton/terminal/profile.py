@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base.errors import BatonError, suggest
-from baton.terminal.permissions import Policy
+from baton.policy.permissions import Policy
 from baton.terminal.processes import Process
 
 NEVER = r"(?!)"

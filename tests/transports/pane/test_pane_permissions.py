@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from baton.terminal import launch, permissions, send, stop
+from baton.policy import permissions
+from baton.terminal import launch, send, stop
 from baton.terminal.detect import judge_pane
 from baton.terminal.profile import profile
 from baton.terminal.tmux import Tmux

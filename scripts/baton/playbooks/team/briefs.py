@@ -16,8 +16,8 @@ from baton.core.store.run import Run
 from baton.playbooks.team import learnings, roster, tree, worktrees
 from baton.playbooks.team.model import PLAN, PM, WORK, integration_of, notes, project_of, projects, rules
 from baton.playbooks.team.words import say
+from baton.policy import permissions
 from baton.report.facts import describe
-from baton.terminal import permissions
 
 
 def command_for(run: Run, name: str) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from baton.terminal.permissions import Policy
+from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, Status, joined_text, read_object
 

@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from baton.terminal.permissions import Policy
+from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, joined_text
 

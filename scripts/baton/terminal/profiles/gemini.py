@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 from baton.base.files import write_text
+from baton.policy.permissions import Policy
 from baton.terminal.note import digest
-from baton.terminal.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
 

@@ -9,7 +9,7 @@ from typing import Callable, NamedTuple
 
 from baton.base.errors import BatonError, suggest
 from baton.core.store.model import Spec
-from baton.terminal.permissions import ALL, ASK, AUTO, EDITS, Policy
+from baton.policy.permissions import ALL, ASK, AUTO, EDITS, Policy
 
 
 class Agent(NamedTuple):

@@ -21,8 +21,8 @@ from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.base.templates import render
 from baton.base.text import one_line
+from baton.policy import permissions, requests
 from baton.replies import markers
-from baton.terminal import permissions, requests
 from baton.transports.acp import mailbox
 from baton.transports.acp.agents import agent_of
 from baton.transports.acp.connection import Connection, Gone, Message

@@ -20,7 +20,7 @@ from baton.base.text import clip
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, WORKING, Job, Seen, Stopping, Transport
-from baton.terminal import permissions
+from baton.policy import permissions
 from baton.transports import command
 from baton.transports.acp import mailbox
 from baton.transports.acp.agents import UNKNOWN, agent_of

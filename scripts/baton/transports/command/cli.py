@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
-from baton.terminal import permissions
-from baton.terminal.permissions import Policy
+from baton.policy import permissions
+from baton.policy.permissions import Policy
 from baton.terminal.profile import Profile, Record, profile
 
 

@@ -25,7 +25,7 @@ from baton.base.text import fenced, one_line
 from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, Job, Seen
 from baton.core.work import cost
-from baton.terminal import permissions
+from baton.policy import permissions
 from baton.transports.command import clis, remote
 from baton.transports.command.cli import Cli, Denial, Reading
 from baton.transports.command.words import say

@@ -54,7 +54,7 @@ class CommandTransport(Transport):
             ]
         if "permissions" not in spec:
             return ()
-        from baton.terminal import permissions
+        from baton.policy import permissions
 
         return () if permissions.level_of(spec) == permissions.ALL else [permissions.unheld(name)]
 
@@ -65,7 +65,7 @@ class CommandTransport(Transport):
         return "cli" in spec
 
     def may_write(self, spec: Spec) -> bool:
-        from baton.terminal import permissions
+        from baton.policy import permissions
 
         return self.reads_files(spec) and not ("cli" in spec and permissions.only_reads(spec))
 
@@ -132,7 +132,7 @@ def _check_fields(name: str, spec: Spec) -> None:
     elif spec.get("args") or spec.get("model"):
         raise BatonError(f'the agent {name!r} has no "cli", so its "args" and "model" belong in "argv".')
     elif "permissions" in spec or "allow" in spec:
-        from baton.terminal import permissions
+        from baton.policy import permissions
 
         permissions.check(name, spec)
 

@@ -10,7 +10,8 @@ from baton.base.errors import BatonError
 from baton.core.store.model import Spec
 from baton.core.store.run import Run
 from baton.core.transport import Job
-from baton.terminal import launch, permissions
+from baton.policy import permissions
+from baton.terminal import launch
 from baton.terminal.profile import profile
 
 _LAUNCH_KEYS = ("session", "window", "cwd", "args", "argv", "env", *sorted(permissions.KEYS))

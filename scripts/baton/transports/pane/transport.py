@@ -25,7 +25,8 @@ from baton.core.transport import (
     Status,
     Transport,
 )
-from baton.terminal import permissions, roles, screen, send, stop
+from baton.policy import permissions
+from baton.terminal import roles, screen, send, stop
 from baton.terminal.follow import Follower, own_turns
 from baton.terminal.note import digest
 from baton.terminal.pane import Terminal

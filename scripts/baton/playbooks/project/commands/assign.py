@@ -17,7 +17,7 @@ from baton.playbooks.project import documents, orchestrix
 from baton.playbooks.project.roles import ROLES, activation, overrides
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.windows import session_name, takes
-from baton.terminal import permissions
+from baton.policy import permissions
 
 
 def project_folder(name: str) -> Path:

@@ -7,7 +7,7 @@ from baton.driver.arguments import add_cost_options, add_language, add_start_opt
 from baton.playbooks.room.commands import look, operate
 from baton.playbooks.room.followup import STANDARD
 from baton.playbooks.room.roles import PRESETS
-from baton.terminal import permissions
+from baton.policy import permissions
 
 _COMMANDS = {
     "init": (operate.init, "make a room in war-rooms/, for you to fill in its BRIEF.md"),

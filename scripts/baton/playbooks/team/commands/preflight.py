@@ -26,7 +26,7 @@ from baton.git.checkout import copied
 from baton.playbooks.team.commands.caller import Caller
 from baton.playbooks.team.model import Project, Rules
 from baton.playbooks.team.spec import parse_spec
-from baton.terminal import permissions
+from baton.policy import permissions
 from baton.terminal.profile import profile
 
 

@@ -13,7 +13,7 @@ from baton.core.transport import transport_for
 from baton.driver.arguments import cast, cli_spec, read_agents
 from baton.driver.wiring import Wiring
 from baton.playbooks.team.model import ORCHESTRATOR, ROLES
-from baton.terminal import permissions
+from baton.policy import permissions
 from baton.terminal.profile import profile
 
 

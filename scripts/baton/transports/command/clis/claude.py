@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from baton.base.usage import Usage
-from baton.terminal.permissions import Policy
+from baton.policy.permissions import Policy
 from baton.transports.command.cli import Cli, Denial, Reading, denial, records
 
 _FILE_RULES = {"Write": "Edit", "Edit": "Edit", "Read": "Read", "Glob": "Read", "Grep": "Read"}

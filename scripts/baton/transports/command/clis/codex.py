@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from baton.base.dig import dig
 from baton.base.usage import Usage
-from baton.terminal.permissions import ALL, Policy
+from baton.policy.permissions import ALL, Policy
 from baton.terminal.processes import settings_folder
 from baton.transports.command.cli import Cli, Denial, Reading, records
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from baton.base.usage import Usage
-from baton.terminal.permissions import Policy
+from baton.policy.permissions import Policy
 from baton.terminal.profile import Record
 from baton.transports.command.cli import Cli, Denial, Reading, denial, records
 

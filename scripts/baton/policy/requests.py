@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from baton.terminal.permissions import ALL, Policy
+from baton.policy.permissions import ALL, Policy
 
 _READING, _WRITING = ("read", "search"), ("edit", "delete", "move")
 _PATH_KEYS = ("file_path", "filePath", "filepath", "path", "destination")

@@ -3,9 +3,9 @@ import argparse
 import pytest
 
 from baton.base.errors import BatonError
-from baton.terminal import permissions
+from baton.policy import permissions
+from baton.policy.requests import allows
 from baton.terminal.profile import profile
-from baton.terminal.requests import allows
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What an agent may do without asking the user: one policy for panes, headless CLIs and ACP agents."""
