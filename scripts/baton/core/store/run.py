@@ -101,6 +101,10 @@ class Run(Settings):
         own = {} if "via" in task.options else agent_spec(self.agents, task.agent)
         return {"agent": task.agent, **own, **task.options}
 
+    def name_of(self, agent: str) -> str:
+        """The name by which the user knows the agent. It is plain text, still to be escaped for a page."""
+        return self.display_names.get(agent, agent)
+
     def result_path(self, task_id: str, number: int) -> Path:
         """Where the worker may write its result."""
         return self.folder / f"results/{task_id}-{number}.md"

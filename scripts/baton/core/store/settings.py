@@ -20,6 +20,9 @@ class Settings(State):
     conversation = Stored("conversation", "")  # --from as typed: tells one chat's runs from another's
     playbook_name = Stored("playbook", "")
     agents = Stored[Mapping[str, Spec]]("agents", {})
+    display_names = Stored[Mapping[str, str]](
+        "display_names", {}
+    )  # by agent; a transport's `check` adds them
     retry_max = Stored("retry_max", RETRY_MAX)
     max_parallel = Stored("max_parallel", MAX_PARALLEL)
     inputs = Stored[Sequence[str]]("plan_inputs", [])  # files in the run's folder, for every task

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base.dig import dig
 from baton.base.errors import BatonError, suggest
+from baton.base.text import one_line
+from baton.openclaw.access.identity import MAX_ROLE, Identity, read_identity
 from baton.openclaw.config.load import Config, expand_path, state_folder
 from baton.openclaw.release import Release
 
@@ -24,7 +27,7 @@ class UnknownAgent(BatonError):
 class Agent(NamedTuple):
     id: str  # as OpenClaw normalises it
     written: str  # as the config spells it
-    names: tuple[str, ...]  # `name` and `identity.name`
+    names: tuple[str, ...]  # `identity.name` and `name`
     settings: dict[str, Any]
 
 
@@ -53,7 +56,7 @@ class Roster:
         self._release = release
         self.agents: dict[str, Agent] = {}
         for written, settings in written_agents(config.data) or [("main", {})]:
-            given = (settings.get("name"), dig(settings, "identity", "name"))
+            given = (dig(settings, "identity", "name"), settings.get("name"))
             names = dict.fromkeys(name.strip() for name in given if isinstance(name, str) and name.strip())
             agent = Agent(normalise_id(written), written, tuple(names), settings)
             self.agents.setdefault(agent.id, agent)
@@ -69,6 +72,9 @@ class Roster:
             return wanted
         known = {agent.id: (agent.written, *agent.names) for agent in self.agents.values()}
         found = [agent for agent, names in known.items() if wanted in map(_fold, names)]
+        if not found:  # only now, so that no agent can take another's tasks by editing its IDENTITY.md
+            known = {agent: (*self.names(agent), self.display_name(agent)) for agent in known}
+            found = [agent for agent, names in known.items() if wanted in map(_fold, names)]
         if len(found) > 1:
             raise BatonError(f"{name[:80]!r} is the name of {' and '.join(found)}. Use one of these ids.")
         if not found:
@@ -77,6 +83,46 @@ class Roster:
                 hint += f" Only one agent is configured; add more with {ADD_AGENT}."
             raise UnknownAgent(f"no agent is called {name[:80]!r}. {hint}")
         return found[0]
+
+    def names(self, agent: str) -> list[str]:
+        """What the agent is called besides its id: first in the config, then in its IDENTITY.md."""
+        given = (*self.agents[agent].names, self._identities[agent].name)
+        return [name for name in dict.fromkeys(map(one_line, given)) if name and name != agent]
+
+    def display_name(self, agent: str, asked_as: str = "") -> str:
+        """The name to show a person: the one that they asked for it by, else its first, else its id.
+
+        A name that another agent has too is followed by the id.
+        """
+        names = self.names(agent) or [agent]
+        name = next((name for name in names if _fold(name) == _fold(asked_as)), names[0])
+        is_shared = name != agent and self._called[_fold(name)] != {agent}
+        return f"{name} ({agent})" if is_shared else name
+
+    def role(self, agent: str) -> str:
+        """What the agent is for, in the user's words or its own. Empty if nobody has said."""
+        settings = self.agents[agent].settings
+        given = (
+            settings.get("description"),
+            dig(settings, "identity", "theme"),
+            self._identities[agent].role,
+        )
+        return next(
+            (one_line(text, MAX_ROLE) for text in given if isinstance(text, str) and text.strip()), ""
+        )
+
+    @cached_property
+    def _identities(self) -> dict[str, Identity]:
+        return {agent: read_identity(self.workspace(agent)) for agent in self.agents}
+
+    @cached_property
+    def _called(self) -> dict[str, set[str]]:
+        """The agents that answer to each name or id."""
+        called: dict[str, set[str]] = {}
+        for agent in self.agents:
+            for name in (agent, *self.names(agent)):
+                called.setdefault(_fold(name), set()).add(agent)
+        return called
 
     def find_sender(self, given: str | None = None) -> tuple[str, str | None]:
         """The agent and the session that --from names. It is an id, a name or a session key."""

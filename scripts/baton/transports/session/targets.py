@@ -9,6 +9,7 @@ from typing import Any
 
 from baton.base.errors import BatonError
 from baton.core.store.model import Spec
+from baton.core.store.settings import Settings
 from baton.openclaw.access.policy import SEND, find_block, reads_host_files
 from baton.openclaw.access.rules import check_pair, check_spawn, is_clamped
 from baton.openclaw.host import Host
@@ -17,7 +18,7 @@ from baton.transports.session.state import Sending
 
 class Targets:
     def __init__(self, settings: Mapping[str, Any], host: Host) -> None:
-        self._stored, self._host = Sending(settings), host
+        self._settings, self._stored, self._host = settings, Sending(settings), host
         self._may_store = isinstance(settings, dict)
 
     @cached_property
@@ -41,12 +42,17 @@ class Targets:
         _check_keys(name, spec)
         setup, stored, given = self._host.setup, self._stored, spec.get("agent")
         residents, spawned = dict(stored.residents), dict(stored.spawned)
+        names = dict(Settings(self._settings).display_names)
         if not spec.get("spawn"):
-            name = residents[given or name] = setup.roster.resolve(given or name)
+            asked_as = given or name
+            name = residents[asked_as] = setup.roster.resolve(asked_as)
             residents[name] = name
+            names.setdefault(name, setup.roster.display_name(name, asked_as))
             self.check(name, False, "`check_config.py --from {} --to {}` gives a patch to show the user.")
         elif given:
             spawned[given] = setup.roster.resolve(given)
+            if name == spawned[given]:  # any other name is a role that the plan made up, and stands
+                names.setdefault(name, setup.roster.display_name(name))
             self.check(spawned[given], spawn=True)
         else:
             self.check(self.sender, spawn=True)
@@ -54,6 +60,7 @@ class Targets:
             stored.config, stored.release = str(setup.config.path), str(setup.release)
             stored.sender, stored.session = self.sender, self.session or ""
             stored.residents, stored.spawned = residents, spawned
+            Settings(self._settings).display_names = names
         return name
 
     def find(self, spec: Spec) -> str:
