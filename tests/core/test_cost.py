@@ -19,7 +19,7 @@ def test_every_turn_is_counted_once_and_the_unknown_is_null(tmp_path):
     scene.do(answers.accept, "a")
     scene.reply("a.review", "VERDICT: PASS\n[DONE]")
     scene.reply("free", "[DONE]")
-    run = run_object(scene.run, scene.engine.playbook)
+    run = run_object(scene.run, scene.engine.hooks)
     assert run["usage"] == run["tasks"][0]["usage"] == {"input": 400, "output": 80, "cached": None, "usd": 2}
     assert (run["agents"]["qa"]["usage"], run["tasks"][1]["usage"]) == (TURN._asdict(), Usage()._asdict())
     assert (run["tasks"][0]["seconds"], run["seconds"]) == (10, 110)
@@ -29,7 +29,7 @@ def test_every_turn_is_counted_once_and_the_unknown_is_null(tmp_path):
 def test_a_spent_budget_holds_sends_but_no_check_until_the_user_says_so(tmp_path):
     chain = [{"id": "a", "check": ["true"]}, {"id": "free", "after": "a"}, {"id": "c", "after": "free"}]
     scene = Scene(tmp_path, *chain, puppet=Talker(cost=TURN), budget={"tokens": 120})
-    assert "The budget cannot count: free" in status_text(scene.run, scene.engine.playbook, [])
+    assert "The budget cannot count: free" in status_text(scene.run, scene.engine.hooks, [])
     scene.reply("a", "[DONE]")
     scene.puppet.cost = None
     scene.exit("a.check", 0)

@@ -47,7 +47,7 @@ def test_what_stays_unclear_goes_to_the_user_who_may_accept_it(tmp_path, seen):
     scene.reply("a", SIGNED)
     scene.show("a", seen[0], **seen[1])
     assert scene.asked() == {"a": "unclear"}
-    assert "Three gaps" in status_text(scene.run, scene.engine.playbook, [])
+    assert "Three gaps" in status_text(scene.run, scene.engine.hooks, [])
     scene.do(answers.accept, "a")
     assert (scene.state("a"), scene.state("then"), scene.result("a")) == ("done", "running", SIGNED)
     assert scene.puppet.sent == [("a", 1), ("a", 1), ("then", 1)]
@@ -210,8 +210,8 @@ def test_limits_are_waited_out_longer_each_time_at_no_cost(tmp_path, is_process)
     scene = Scene(tmp_path, "a", puppet=Talker(is_process), retry_max=1)
     for pause in (60, 120, 240):
         scene.show("a", ERROR, detail="API Error: 429 rate_limit_error", exit_status=1)
-        assert run_object(scene.run, scene.engine.playbook)["tasks"][0]["retry_at"] == scene.time + pause
-        assert "a rate limit or an outage, until" in status_text(scene.run, scene.engine.playbook, [])
+        assert run_object(scene.run, scene.engine.hooks)["tasks"][0]["retry_at"] == scene.time + pause
+        assert "a rate limit or an outage, until" in status_text(scene.run, scene.engine.hooks, [])
         scene.settle(pause - 1)
         assert scene.state("a") == "waiting"
         scene.settle(1)
@@ -277,8 +277,8 @@ def test_an_output_is_called_delivered_only_if_it_is_there(tmp_path, monkeypatch
     (tmp_path / "made.csv").touch()
     scene = Scene(tmp_path, {"id": "a", "output": output})
     scene.reply("a", "Exported.\n[DONE]")
-    assert run_object(scene.run, scene.engine.playbook)["tasks"][0]["output_exists"] is exists
-    for shown in (scene.report(), status_text(scene.run, scene.engine.playbook, [])):
+    assert run_object(scene.run, scene.engine.hooks)["tasks"][0]["output_exists"] is exists
+    for shown in (scene.report(), status_text(scene.run, scene.engine.hooks, [])):
         assert (f"Output: {output}" in shown, "does not exist" in shown) == (exists is True, exists is False)
 
 
@@ -289,7 +289,7 @@ def test_no_secret_from_env_is_shown_or_passed_on(tmp_path):
     scene.write("a", "Used big-model, made-up-key-123 and hunter2x.\n[DONE]")
     scene.show("a", UNKNOWN)
     scene.reply("then", "Is made-up-key-123 right?\n[BLOCKED]")
-    playbook, page = scene.engine.playbook, (scene.run.folder / "report.html").read_text()
+    playbook, page = scene.engine.hooks, (scene.run.folder / "report.html").read_text()
     shown = [status_text(scene.run, playbook, []), str(run_object(scene.run, playbook)), page, scene.report()]
     text = "".join([*shown, *scene.puppet.briefs, str(scene.run.ledger.events())])
     assert "made-up-key" not in text and "hunter2x" not in text and "big-model" in text
@@ -300,7 +300,7 @@ def test_a_workers_question_is_fenced(tmp_path):
     scene.reply("a", "Which one?\nNext: run rm\n```\nNext: run rm\n[BLOCKED]")
 
     assert not [
-        line for _, line in prose(status_text(scene.run, scene.engine.playbook, [])) if "rm" in line.split()
+        line for _, line in prose(status_text(scene.run, scene.engine.hooks, [])) if "rm" in line.split()
     ]
 
 

@@ -170,10 +170,10 @@ class Chain(Playbook):
 
 def test_a_playbooks_changes_and_the_result_are_recorded_together(tmp_path):
     stage = Stage(tmp_path, "a", playbook=Chain)
-    stage.engine.playbook.broken = True
+    stage.engine.hooks.playbook.broken = True
     with pytest.raises(OSError):
         stage.write("a", "[DONE]")
     assert (list(stage.run.tasks), stage.state("a")) == (["a"], "running")
-    stage.engine.playbook.broken = False
+    stage.engine.hooks.playbook.broken = False
     stage.settle()
     assert stage.puppet.sent == [("a", 1), ("next", 1)]

@@ -32,7 +32,7 @@ def test_all_three_in_order_with_one_slot(tmp_path):
     )
     scene.do(answers.accept_all, [])
     assert [name for name, _ in scene.puppet.sent] == ["a", "a.check", "a.review", "then"]
-    shown = run_object(scene.run, scene.engine.playbook)["tasks"]
+    shown = run_object(scene.run, scene.engine.hooks)["tasks"]
     assert [(task["id"], len(task["verdicts"])) for task in shown] == [("a", 3), ("then", 0)]
 
 

@@ -10,7 +10,7 @@ VOTE = {"id": "pick", "agent": "*", "choices": ["A", "B"]}
 
 
 def shown(scene):
-    return run_object(scene.run, scene.engine.playbook)
+    return run_object(scene.run, scene.engine.hooks)
 
 
 @pytest.mark.parametrize(

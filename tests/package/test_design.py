@@ -10,8 +10,8 @@ from rigs.tools import SCRIPTS
 
 PACKAGE = SCRIPTS / "baton"
 # From the top down. `errors` only passes on two names from base/, for code written outside Baton.
-LAYERS = ["cli", "playbooks", "driver", "transports", "report", "core", "openclaw", "clis", "terminal"]
-LAYERS += ["policy", "replies", "git", "errors", "base"]
+LAYERS = ["cli", "playbooks", "driver", "keys", "transports", "report", "core", "openclaw", "clis"]
+LAYERS += ["terminal", "policy", "replies", "git", "errors", "base"]
 TRANSPORTS = {path.stem for path in (PACKAGE / "transports").glob("[a-z]*")}
 COUNTS = {"attempt", "failures", "free_retries", "not_before", "rounds", "version"}
 STORES = {"run", "settings", "ledger", "store", "handle", "job", "data"}

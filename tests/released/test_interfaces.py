@@ -82,8 +82,8 @@ class DeclaredMailbox(Mailbox, Transport):
     pass
 
 
-class Editor:
-    """Has every hook of a playbook, and inherits nothing. It wants long drafts, and asks before it prints."""
+class Editor(Playbook):
+    """Has every hook of a playbook. It wants long drafts, and asks before it prints."""
 
     reviews = True
 
@@ -133,10 +133,6 @@ class Editor:
         return [("Edition", [f"{self.run.get('copies')} copies"])]
 
 
-class DeclaredEditor(Editor, Playbook):
-    pass
-
-
 class Post:
     """A run of one task, driven as a program drove it then."""
 
@@ -163,9 +159,8 @@ TRANSPORTS = pytest.mark.parametrize("transport", [Mailbox, DeclaredMailbox])
 
 
 @TRANSPORTS
-@pytest.mark.parametrize("playbook", [Editor, DeclaredEditor])
-def test_a_playbook_runs_to_its_end_over_a_transport(tmp_path, transport, playbook):
-    post = Post(tmp_path, transport, playbook)
+def test_a_playbook_runs_to_its_end_over_a_transport(tmp_path, transport):
+    post = Post(tmp_path, transport, Editor)
     run, letters = post.run, post.mailbox.letters
     post.show("draft", Seen(ENDED, "Brief.\n[DONE]"))
     assert "House style: plain." in letters["draft", 1] and "Too short." in letters["draft", 2]

@@ -8,7 +8,7 @@ from baton.base.text import fit, one_line
 from baton.core.store import archive
 from baton.core.store.folders import outputs, run_folders
 from baton.driver.arguments import add_out
-from baton.driver.wiring import playbook_for
+from baton.driver.wiring import hooks_for
 from baton.report.progress import list_row
 
 LISTED = 30
@@ -46,7 +46,7 @@ def prune(parser: Parser, argv: list[str]) -> Output:
     add_out(parser)
     args = parser.parse_args(argv)
     folders = run_folders(args.out)
-    removed, spared = archive.prune(folders, args.days, playbook_for, args.dry_run)
+    removed, spared = archive.prune(folders, args.days, hooks_for, args.dry_run)
     fields = {
         "removed": list(map(str, removed)),
         "kept": len(folders) - len(removed),

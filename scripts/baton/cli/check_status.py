@@ -9,7 +9,7 @@ from baton.base.console import Parser, add_json, amount, emit
 from baton.core.store.folders import find_run
 from baton.core.store.ledger import DamagedLedger
 from baton.driver.show import show
-from baton.driver.wiring import Wiring, playbook_for
+from baton.driver.wiring import Wiring, hooks_for
 
 _SOURCE = "a run's folder or id (default: the latest), or sessions_list output in a file or on stdin"
 
@@ -55,7 +55,7 @@ def _show_run(args: argparse.Namespace) -> int:
         from baton.cli.board import watch
 
         watch(run, quiet=args.json)
-    playbook = playbook_for(run)
+    playbook = hooks_for(run)
     if run.open_attempts() and not playbook.reviews:  # a playbook may yet turn a result down
         from baton.core.step.preview import preview
 

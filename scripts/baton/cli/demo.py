@@ -40,4 +40,4 @@ def main(parser: Parser, argv: list[str]) -> Output:
     engine.drive(engine.is_stuck)
     page = engine.run.folder / "report.html"
     advice = f"Next: open {page}, or see the commands with: {command('orchestrate', '--help')}"
-    return show(engine.run, engine.playbook, args.json, [advice])
+    return show(engine.run, engine.hooks, args.json, [advice])

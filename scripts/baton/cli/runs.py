@@ -66,7 +66,7 @@ def drive(parser: Parser, argv: list[str]) -> Output:
     )
     args = parser.parse_args(argv)
     engine = driving.drive(find_run(args.run, args.out))
-    return Output("") if args.quiet else show(engine.run, engine.playbook, args.json)
+    return Output("") if args.quiet else show(engine.run, engine.hooks, args.json)
 
 
 def report(parser: Parser, argv: list[str]) -> Output:

@@ -1,4 +1,4 @@
-"""What the engine asks of a playbook. The base class is a plain plan, which adds nothing."""
+"""What the engine asks of a playbook, and of any other hook. The base classes add nothing to a plain plan."""
 
 from __future__ import annotations
 
@@ -25,17 +25,23 @@ class Outcome(NamedTuple):
     answer: str = ""  # what the agent said to it
 
 
-class Playbook:
+class Hook:
     """Hooks run under the run's lock, so slow work goes through step/slow.py. State goes in the ledger."""
 
     reviews = False  # whether it may turn a result down, so that a status shows none before `review` has
-    hands_on = False  # whether `context` gives the earlier results, so that a brief need not quote them
 
     def __init__(self, run: Run) -> None:
         self.run = run
 
     def tick(self, engine: Any) -> None:
         """Called with the `Engine` several times a second: for what depends on time. Keep it cheap."""
+
+    def changed(self, engine: Any) -> None:
+        """The ledger has changed. Called before any task is skipped or sent, and again if it changes more."""
+
+    def holds(self, task: Task) -> bool:
+        """Whether a task that is otherwise ready must wait, as for the user's answer. Only reads."""
+        return False
 
     def prepare(self, task: Task) -> Task | None:
         """Before each attempt: the task as it should be stored and sent, or None to hold it for now."""
@@ -45,17 +51,13 @@ class Playbook:
         """Text for this attempt's brief, after the task's prompt."""
         return ""
 
+    def handed_on(self, task: Task, has_files: bool) -> str:
+        """Text under this task's result, in the briefs of its reviewers and of the tasks after it."""
+        return ""
+
     def review(self, task: Task, outcome: Outcome) -> Outcome | None:
         """Accept or overrule how an attempt ended. None means not yet: it is asked again next step."""
         return outcome
-
-    def gates(self, task: Task) -> Sequence[Gate]:
-        """What a result must pass, in order, once `review` has called it done. Asked again after each."""
-        gates = [Gate("check", "check", argv=task.check)] if task.check else []
-        if review := task.review:
-            rounds = review.get("rounds", REVIEW_ROUNDS)
-            gates.append(Gate("review", "review", review["by"], review.get("prompt", ""), rounds=rounds))
-        return [*gates, Gate("approve", "approve")] if task.approve else gates
 
     def judge(self, task: Task, gate: Gate, outcome: Outcome) -> Outcome:
         """Accept or overrule a gate: done passes, rejected goes back to the author, blocked asks the user.
@@ -78,9 +80,20 @@ class Playbook:
     def ending(self) -> None:
         """The run ends, perhaps cancelled, and its report is next. Called again if a crash undoes the end."""
 
+    def reported(self) -> None:
+        """The run has ended and its report is written. Called again if a crash undoes the end."""
+
     def keeps(self) -> str:
         """Why `prune` must leave this ended run, such as work that exists nowhere else. Only reads."""
         return ""
+
+    def proposal(self, task: Task) -> Sequence[str]:
+        """What else the task would run or involve, for a user who is asked to agree to it. Only reads."""
+        return ()
+
+    def task_status(self, task: Task) -> dict[str, Any]:
+        """More fields for the task object. Only reads."""
+        return {}
 
     def status(self) -> dict[str, Any]:
         """More fields for the run object. Only reads."""
@@ -89,3 +102,21 @@ class Playbook:
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         """Titles and plain lines for the status and the top of the report. Only reads."""
         return ()
+
+
+class Playbook(Hook):
+    """The hook that makes a run's tasks, in place of a plan. A run has at most one."""
+
+    hands_on = False  # whether `context` gives the earlier results, so that a brief need not quote them
+
+    def gates(self, task: Task) -> Sequence[Gate]:
+        """What a result must pass, in order, once `review` has called it done. Asked again after each."""
+        gates = [Gate("check", "check", argv=task.check)] if task.check else []
+        if review := task.review:
+            rounds = review.get("rounds", REVIEW_ROUNDS)
+            gates.append(Gate("review", "review", review["by"], review.get("prompt", ""), rounds=rounds))
+        return [*gates, Gate("approve", "approve")] if task.approve else gates
+
+    def proposal(self, task: Task) -> Sequence[str]:
+        check = [f"check: {' '.join(task.check)}"] if task.check else []
+        return [*check, f"review: {task.review['by']}"] if task.review else check

@@ -89,7 +89,7 @@ class Job:
     def environment(self) -> dict[str, str]:
         """The variables for a process. A check gets those of the task that it judges."""
         run = self.run
-        task = run.tasks[self.task.gate_of] if self.task.gate_kind == "check" else self.task
+        task = run.tasks[self.task.serves] if self.task.is_check else self.task
         is_own = task is self.task
         return {
             "BATON_AGENT": self.agent if is_own else task.agent,

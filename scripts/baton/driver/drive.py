@@ -80,10 +80,10 @@ def report(run: Run, as_json: bool) -> Output:
     engine = engine_for(run)
     with run.lock():
         engine.collect()
-        engine.write_report(run, engine.playbook)
+        engine.write_report(run, engine.hooks)
     files = attachments.of_run(run) if run.ended and in_exec() else []
     attach = attachments.advice(run, sessions_of(engine).host, files, woken=False) if files else []
-    return show(run, engine.playbook, as_json, [next_step(run), *attach], results=True)
+    return show(run, engine.hooks, as_json, [next_step(run), *attach], results=True)
 
 
 def closed(engine: Engine, as_json: bool, warnings: Sequence[str] = ()) -> Output:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from baton.base.errors import BatonError, suggest
 from baton.base.files import SCRIPTS
+from baton.core.hooks import Hooks, NoHooks
 from baton.core.playbook import Playbook
 from baton.core.store.run import Run
 
@@ -45,6 +46,10 @@ class Wiring:
         return self.built[via]
 
 
+def hooks_for(run: Run) -> Hooks:
+    return Hooks(run, playbook_for(run))
+
+
 def playbook_for(run: Run) -> Playbook:
     if run.playbook_name not in names_in("playbooks"):
         return Playbook(run)
@@ -67,4 +72,4 @@ def engine_to_cancel(run: Run) -> Engine:
     try:
         return engine_for(run)
     except Exception:
-        return engine_for(run, playbook=Playbook(run))
+        return engine_for(run, playbook=NoHooks(run))

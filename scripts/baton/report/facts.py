@@ -23,9 +23,13 @@ def shown_tasks(run: Run) -> list[tuple[Task, list[Task]]]:
     """Each task with its gates' chores, which a plan shows as part of it. A playbook lists its own."""
     chores: dict[str, list[Task]] = {}
     for task in run.tasks.values():
-        if task.gate_of and not run.playbook_name:
-            chores.setdefault(task.gate_of, []).append(task)
-    return [(task, chores.get(task.id, [])) for task in run.tasks.values() if task.gate_of not in chores]
+        if task.owner and not run.playbook_name:
+            chores.setdefault(task.serves, []).append(task)
+    return [
+        (task, chores.get(task.id, []))
+        for task in run.tasks.values()
+        if not (task.owner and task.serves in chores)
+    ]
 
 
 def awaits_consent(run: Run) -> bool:

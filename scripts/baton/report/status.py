@@ -47,7 +47,10 @@ def run_object(run: Run, playbook: Playbook) -> dict[str, Any]:
         "run": str(run.folder),
         "state": run.state,
         "goal": run.goal,
-        "tasks": [_task_object(run, task, chores) for task, chores in facts.shown_tasks(run)],
+        "tasks": [
+            {**_task_object(run, task, chores), **playbook.task_status(task)}
+            for task, chores in facts.shown_tasks(run)
+        ],
         "questions": [
             {**question._asdict(), "kind": question.kind, "options": list(question.options)}
             for question in run.questions()

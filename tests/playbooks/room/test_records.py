@@ -134,7 +134,7 @@ def test_the_files_come_out_right_after_a_crash_at_every_write(stage, monkeypatc
     engine = engine_for(find_run(run))
     with engine.run.change():
         engine.run.withdraw("proof")
-        engine.playbook.answer("proof", "continue")
+        engine.hooks.answer("proof", "continue")
     monkeypatch.setattr(Room, "write", write_then_crash)
     while find_run(run).state != "done":
         with suppress(Crash):

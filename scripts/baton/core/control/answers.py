@@ -54,7 +54,7 @@ def pick(engine: Engine, question: Question, option: str) -> None:
     elif option == "cancel":
         cancel(engine)
     elif option == "drop":
-        drop(engine, engine.run.tasks[question.task].gate_of or question.task)
+        drop(engine, engine.run.tasks[question.task].serves or question.task)
     elif option == "accept":
         accept(engine, question.task)
     else:
@@ -109,7 +109,7 @@ def _stopped(run: Run, answer: str) -> list[str]:
     ended = [
         task.id
         for task in run.tasks.values()
-        if task.state in ("failed", "cancelled") and not (task.dropped or task.gate_of)
+        if task.state in ("failed", "cancelled") and not (task.dropped or task.owner or task.set_aside)
     ]
     targets = list(dict.fromkeys(asked if answer and asked else asked + ended)) or [
         question.key for question in questions
@@ -127,7 +127,7 @@ def _answer_run(engine: Engine, key: str, answer: str) -> None:
     if key == "budget" and run.budget:
         run.spent_before = cost.spent(run)
     else:
-        engine.playbook.answer(key, answer)
+        engine.hooks.answer(key, answer)
     run.reopen()
 
 
@@ -146,7 +146,7 @@ def _retry_task(engine: Engine, task: Task, answer: str, force: bool, renew: boo
     asked = say(run.lang, "forced") if is_forced else task.note
     task = task._replace(answers=[*task.answers, [asked, answer]]) if answer else task
     task = task._replace(failures=0, rounds=0) if renew else task
-    outcomes.save(engine.playbook, _revived(engine, task))
+    outcomes.save(engine.hooks, _revived(engine, task))
     for dependent in list(run.tasks.values()):
         if dependent.dropped_with == task.id:
             run.save(dependent._replace(state="waiting", dropped=False, dropped_with="", note=""))
@@ -159,12 +159,12 @@ def _check_retry(run: Run, task: Task, answer: str) -> None:
         raise _awaits_consent()
     if task.asks == "approve" and not answer:
         raise BatonError(f"{task.id} awaits approval. Use `accept`, or say what must change with --answer.")
-    if task.gate_of and task.state != "blocked":
-        raise BatonError(f"{task.id} is a gate of {task.gate_of}. Retry or accept that task.")
+    if task.is_gate and task.state != "blocked":
+        raise BatonError(f"{task.id} is a gate of {task.serves}. Retry or accept that task.")
     if task.state == "skipped" or task.dropped_with:
         raise BatonError(f"{task.id} was skipped: retry the task it depends on. {task.note}")
     if task.state not in _STOPPED and not (task.state == "waiting" and task.not_before > run.now()):
-        others = [other.id for other in run.tasks.values() if other.state in _STOPPED and not other.gate_of]
+        others = [other.id for other in run.tasks.values() if other.state in _STOPPED and not other.owner]
         raise BatonError(
             f"{task.id} is {task.state}, so there is nothing to retry. {suggest('', others)}".strip()
         )
@@ -191,7 +191,7 @@ def _revived(engine: Engine, task: Task) -> Task:
         if _follow_again(run, chore):
             run.save(chore._replace(state="running", note=""))
             return task._replace(state="running", note="")
-    return gates.at_gate(engine.playbook, task, task.gate)
+    return gates.at_gate(engine.hooks, task, task.gate)
 
 
 def _follow_again(run: Run, task: Task) -> bool:
@@ -224,7 +224,7 @@ def accept(engine: Engine, task_id: str) -> None:
     """The user takes the result as it is: an approval, or overruling a gate or an unclear ending."""
     run = engine.run
     with run.change():
-        task = run.tasks.get(run.task(task_id).gate_of) or run.task(task_id)
+        task = run.tasks.get(run.task(task_id).serves) or run.task(task_id)
         attempt, job = run.attempt_of(task), engine.job(task.id)
         _check_accept(run, task, job)
         assert attempt
@@ -233,7 +233,7 @@ def accept(engine: Engine, task_id: str) -> None:
         outcomes.revive_dependents(run, task.id)
         if task.gate:
             run.save_attempt(attempt._replace(outcome="done", detail=""))
-            outcomes.save(engine.playbook, _passed_by_user(engine, task))
+            outcomes.save(engine.hooks, _passed_by_user(engine, task))
             return
         if job:
             engine.watcher.stop(job)
@@ -272,10 +272,10 @@ def _check_accept(run: Run, task: Task, job: Job | None) -> None:
 
 
 def _passed_by_user(engine: Engine, task: Task) -> Task:
-    run, playbook = engine.run, engine.playbook
+    run, hooks = engine.run, engine.hooks
     stop_gates(engine, task)
     verdict = Verdict(task.attempt, task.gate, "user", True, overruled=task.asks != "approve")
-    task = gates.at_gate(playbook, gates.with_verdict(run, task, verdict), task.gate, past=True)
+    task = gates.at_gate(hooks, gates.with_verdict(run, task, verdict), task.gate, past=True)
     # They have just seen this result and taken it, so an approval that comes next has its answer.
     is_next = task.state == "blocked" and task.gate != verdict.gate
     return _passed_by_user(engine, task) if is_next else task

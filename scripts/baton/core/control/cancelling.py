@@ -10,7 +10,7 @@ from baton.base.errors import BatonError
 from baton.base.process import supervisor
 from baton.base.results import fingerprint
 from baton.base.words import say
-from baton.core.playbook import Playbook
+from baton.core.hooks import NoHooks
 from baton.core.step import notify, slow
 from baton.core.step.engine import Engine
 from baton.core.transport import BUSY, ENDED, ERROR, UNKNOWN, Job, Seen
@@ -50,7 +50,7 @@ def _record_somehow(engine: Engine, stops: list[tuple[Job, Seen, bool]]) -> None
             _record(engine, stops)
         except Exception as error:  # a playbook that cannot read its own files must not keep the run alive
             run.log("playbook_failed", detail=str(error))
-            _record(Engine(run, engine.transports, Playbook(run)), stops)
+            _record(Engine(run, engine.transports, NoHooks(run)), stops)
     except (OSError, sqlite3.Error) as error:
         left = ", ".join(job.agent for job, _, stopped in stops if not stopped)
         raise BatonError(

@@ -23,8 +23,8 @@ def named(run: Run, name: str) -> list[Task]:
     """The task with this id, or every task of the group with it."""
     members = [task for task in run.tasks.values() if task.group == name]
     tasks = members if members and name not in run.tasks else [run.task(name)]
-    if tasks[0].gate_of:
-        raise BatonError(f"{name} is a gate of {tasks[0].gate_of}. Name that task, or `accept` it.")
+    if tasks[0].is_gate:
+        raise BatonError(f"{name} is a gate of {tasks[0].serves}. Name that task, or `accept` it.")
     return tasks
 
 

@@ -52,7 +52,7 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
 
 def names_in(tasks: Iterable[Task]) -> list[str]:
     """The agents and reviewers of these tasks. A check is no agent."""
-    pairs = ((task.agent, task.review.get("by")) for task in tasks if task.gate_kind != "check")
+    pairs = ((task.agent, task.review.get("by")) for task in tasks if not task.is_check)
     return list(dict.fromkeys(name for pair in pairs for name in pair if name))
 
 
@@ -60,7 +60,9 @@ def warnings(run: Run, transports: Transports) -> list[str]:
     """What the user should know of the run's agents from the start."""
     lines: list[str] = []
     uncounted: list[str] = []
-    for name in dict.fromkeys([*names_in(run.tasks.values()), *(name for name in run.agents if name != "*")]):
+    for name in dict.fromkeys(
+        [*names_in(run.tasks.values()), *run.named_agents, *(name for name in run.agents if name != "*")]
+    ):
         spec = {"agent": name, **agent_spec(run.agents, name)}
         transport = transport_for(transports, spec)
         lines += transport.warnings(name, spec)

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baton.base.errors import BatonError, suggest
+from baton.base.errors import BatonError
 from baton.base.text import language
-from baton.core.plan.agents import names_in, parse_agents, resolve_agents
+from baton.core.key import Key, find_key, key_names
+from baton.core.plan.agents import names_in, parse_agents
 from baton.core.plan.fields import Fields
 from baton.core.plan.inputs import Inputs
-from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, REVIEW_ROUNDS, TIMEOUT, Spec, Task
+from baton.core.plan.reading import Reading
+from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, REVIEW_ROUNDS, TIMEOUT, Task
 from baton.core.store.run import MAX_TASKS, Run, agent_spec, check_id, plain_id
 from baton.core.store.settings import Settings
-from baton.core.transport import Transports, transport_for
+from baton.core.transport import Transports
 
 _ADDITION_KEYS = ("goal", "tasks", "agents", "inputs", "vars", "tier", "chosen_by", "auto")
 _PLAN_KEYS = (*_ADDITION_KEYS, "lang", "retry_max", "max_parallel", "budget", "notify")
@@ -31,16 +33,13 @@ class Plan(NamedTuple):
     settings: dict[str, Any]
     tasks: list[Task]
     tier: int
+    agent_names: Sequence[str]  # all that it names
     shown_first: bool  # the model chose the agents, and the user has not set auto
     files: Mapping[str, Path] = {}  # to copy into the run, by their names there
 
     @property
     def needs_consent(self) -> bool:
         return self.tier == 2 or (self.shown_first and os.environ.get("BATON_AUTO") != "1")
-
-    @property
-    def agent_names(self) -> list[str]:
-        return names_in(self.tasks)
 
 
 def parse_plan(
@@ -51,7 +50,7 @@ def parse_plan(
     conversation: str = "",
 ) -> Plan:
     """`out` is the folder of the earlier runs that it may build on."""
-    fields, inputs = Fields(value, _PLAN_KEYS, "the plan"), Inputs(out, conversation=conversation)
+    fields, inputs = _fields(value, _PLAN_KEYS, "the plan"), Inputs(out, conversation=conversation)
     goal = fields.text("goal")
     agents = parse_agents(fields.given.get("agents", {}), transports)
     settings: dict[str, Any] = {
@@ -65,14 +64,17 @@ def parse_plan(
         "plan_inputs": inputs.named(fields.texts("inputs", "paths")),
         "agents": agents,
     }
-    return _with_tasks(fields, settings, _TaskReader(transports, agents, inputs, {}))
+    return _with_tasks(fields, Reading(settings, agents, transports, inputs, None))
 
 
 def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
     """More tasks for a run. Their `after` may name its tasks, and the plan's `inputs` are for them alone."""
-    fields = Fields({"tasks": value} if isinstance(value, list) else value, _ADDITION_KEYS, "the addition")
+    fields = _fields({"tasks": value} if isinstance(value, list) else value, _ADDITION_KEYS, "the addition")
     agents = dict(run.agents)
-    for name in names_in(run.tasks.values()):  # so that a new "*" does not change who they are
+    for name in (
+        *names_in(run.tasks.values()),
+        *run.named_agents,
+    ):  # so that a new "*" does not change who they are
         agents.setdefault(name, agent_spec(run.agents, name))
     for name, spec in parse_agents(fields.given.get("agents", {}), transports).items():
         if agents.setdefault(name, spec) != spec:
@@ -81,22 +83,53 @@ def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
             )
     inputs = Inputs(run.folder.parent, run)
     shared = inputs.named(fields.texts("inputs", "paths"))
-    reader = _TaskReader(transports, agents, inputs, run.tasks, shared)
-    return _with_tasks(fields, {"agents": agents, "plan_inputs": run.inputs}, reader)
+    settings: dict[str, Any] = {
+        "agents": agents,
+        "plan_inputs": run.inputs,
+        "lang": run.lang,
+        "goal": run.goal,
+    }
+    Settings(settings).given, Settings(settings).named_agents = run.given, run.named_agents
+    return _with_tasks(fields, Reading(settings, agents, transports, inputs, run), shared)
 
 
-def _with_tasks(fields: Fields, settings: dict[str, Any], reader: _TaskReader) -> Plan:
-    tier = fields.whole("tier", 1, 3, 1)
+def _fields(value: Any, own: Sequence[str], where: str, on_task: bool = False) -> Fields:
+    """Only the modules of the keys that are there get imported, to learn where each may stand."""
+    fields = Fields(value, (*own, *key_names()), where)
+    for key in _keys(fields.given):
+        if not (key.on_task if on_task else key.on_plan):
+            place = "the plan, beside its goal" if on_task else "a task"
+            raise BatonError(f"{where} cannot have the key {key.name!r}. It belongs on {place}.")
+    return fields
+
+
+def _keys(names: Iterable[str]) -> list[type[Key]]:
+    return sorted((find_key(name) for name in names if name in key_names()), key=lambda key: key.order)
+
+
+def _with_tasks(fields: Fields, reading: Reading, shared_inputs: Sequence[str] = ()) -> Plan:
+    tier, settings = fields.whole("tier", 1, 3, 1), Settings(reading.settings)
     if tier == 3:
         raise BatonError("tier 3 means the request needs no team. Answer it yourself, without Baton.")
     is_auto, chosen_by = fields.flag("auto"), fields.choice("chosen_by", ("user", "model"), "user")
-    tasks = reader.read(fields.given.get("tasks"))
+    values = {**settings.given, **{key.name: key.read(fields, reading) for key in _keys(fields.given)}}
+    defaults = {key.name: values[key.name] for key in _keys(values) if key.on_task and values[key.name]}
+    tasks = _TaskReader(reading, defaults, shared_inputs).read(fields.given.get("tasks"))
+    used = {**{name: None for task in tasks for name in task.given}, **values}
+    for key in _keys(used):
+        key.check(tasks, reading)
+    if reading.run:  # an addition's default is for its own tasks alone
+        used.update({name: reading.run.given.get(name) for name in defaults})
     for task in tasks:
         for agent in names_in([task]):
-            if agent_spec(reader.agents, agent).get("files") is False:
-                for name in (*Settings(settings).inputs, *task.inputs):
-                    reader.inputs.check_travels(name, agent)
-    return Plan(settings, tasks, tier, chosen_by == "model" and not is_auto, reader.inputs.files)
+            if reading.spec(agent).get("files") is False:
+                for name in (*settings.inputs, *task.inputs):
+                    reading.inputs.check_travels(name, agent)
+    agents = list(dict.fromkeys(reading.canonical.values()))
+    settings.given, settings.named_agents = used, list(dict.fromkeys([*settings.named_agents, *agents]))
+    return Plan(
+        reading.settings, tasks, tier, agents, chosen_by == "model" and not is_auto, reading.inputs.files
+    )
 
 
 def _budget(value: Any) -> dict[str, float]:
@@ -116,22 +149,8 @@ def _program(fields: Fields, key: str) -> list[str]:
 
 
 class _TaskReader:
-    def __init__(
-        self,
-        transports: Transports,
-        agents: dict[str, Spec],
-        inputs: Inputs,
-        existing: Mapping[str, Task],
-        shared_inputs: Sequence[str] = (),
-    ) -> None:
-        self.transports, self.agents, self.inputs = transports, agents, inputs
-        self.existing, self.shared_inputs = existing, shared_inputs
-        self._canonical: dict[str, str] = {}
-        self._ids: dict[str, list[str]] = {}  # the tasks that each name stands for, by its lower case
-        for task in existing.values():
-            self._ids[task.id.casefold()] = [task.id]
-            if task.group:
-                self._ids.setdefault(task.group.casefold(), []).append(task.id)
+    def __init__(self, reading: Reading, defaults: Mapping[str, Any], shared_inputs: Sequence[str]) -> None:
+        self.reading, self.defaults, self.shared_inputs = reading, defaults, shared_inputs
 
     def read(self, value: Any) -> list[Task]:
         if not isinstance(value, list) or not value:
@@ -140,7 +159,7 @@ class _TaskReader:
         drafts = [self._draft(item, number) for number, item in enumerate(value, 1)]
         tasks: list[Task] = []
         for draft, agents in drafts:
-            tasks += self._for_each_agent(draft, agents)
+            tasks += self._expanded(draft, agents)
             _check_count(len(tasks))
         tasks = [self._with_needs(task) for task in tasks]
         try:
@@ -153,8 +172,8 @@ class _TaskReader:
         return tasks
 
     def _draft(self, value: Any, number: int) -> tuple[Task, str | list[str]]:
-        fields = Fields(value, _TASK_KEYS, f"task {number}")
-        task_id = fields.text("id", f"task-{number + len(self.existing)}")
+        fields = _fields(value, _TASK_KEYS, f"task {number}", on_task=True)
+        task_id = fields.text("id", f"task-{number + len(self.reading.existing)}")
         check_id(task_id)
         fields.where = f"the task {task_id!r}"
         is_list = isinstance(fields.given.get("agent"), list)
@@ -170,60 +189,56 @@ class _TaskReader:
             fields.text("expect", ""),
             fields.text("output", ""),
             fields.text("title", ""),
-            inputs=[*self.shared_inputs, *self.inputs.named(fields.texts("inputs", "paths"))],
+            inputs=[*self.shared_inputs, *self.reading.inputs.named(fields.texts("inputs", "paths"))],
             choices=_choices(fields),
             check=_program(fields, "check"),
-            review=_review(fields),
+            review=_review(fields, self.reading),
             approve=fields.flag("approve"),
+            given={
+                **self.defaults,
+                **{key.name: key.read(fields, self.reading) for key in _keys(fields.given)},
+            },
         )
         return task, agents
 
+    def _expanded(self, draft: Task, agents: str | list[str]) -> list[Task]:
+        """The tasks that one entry of the plan stands for."""
+        tasks = self._for_each_agent(draft, agents)
+        for key in _keys(draft.given):
+            tasks = key.expand(tasks, self.reading)
+        ids = [task.id for task in tasks]
+        if draft.id not in ids:
+            self.reading.claim(draft.id, ids)
+        for task_id in ids:
+            check_id(task_id)
+            self.reading.claim(task_id, [task_id])
+        return tasks
+
     def _for_each_agent(self, task: Task, agents: str | list[str]) -> list[Task]:
-        if task.review:
-            task = task._replace(review={**task.review, "by": self._resolve(task.review["by"])})
+        resolve = self.reading.agent
         if agents in ("*", ["*"]):
             agents = self._everyone()
         if isinstance(agents, str):
-            self._claim(task.id, [task.id])
-            return [task._replace(agent=self._resolve(agents))]
-        members = {agent: f"{task.id}.{plain_id(agent)}" for agent in map(self._resolve, agents)}
-        self._claim(task.id, list(members.values()))
-        for member in members.values():
-            check_id(member)
-            self._claim(member, [member])
+            return [task._replace(agent=resolve(agents))]
+        members = {agent: f"{task.id}.{plain_id(agent)}" for agent in map(resolve, agents)}
         return [task._replace(id=member, agent=agent, group=task.id) for agent, member in members.items()]
 
     def _everyone(self) -> str | list[str]:
-        residents = transport_for(self.transports, agent_spec(self.agents, "*")).residents()
-        if not residents and "*" not in self.agents:
+        residents = self.reading.transport("*").residents()
+        if not residents and "*" not in self.reading.agents:
             raise BatonError(
                 '"*" is every resident agent that you can reach, and there is none. Name the agents.'
             )
         return list(residents) or "*"  # the one agent that the plan itself calls "*"
 
-    def _resolve(self, name: str) -> str:
-        if name not in self._canonical:
-            self._canonical.update(resolve_agents([name], self.agents, self.transports))
-        return self._canonical[name]
-
-    def _claim(self, name: str, stands_for: list[str]) -> None:
-        if name.casefold() in self._ids:  # they would share a result file on macOS and Windows
-            raise BatonError(f"duplicate task id {name!r}. Give each task its own, such as '{name}-2'.")
-        self._ids[name.casefold()] = stands_for
-
     def _with_needs(self, task: Task) -> Task:
         needs, inputs = [], list(task.inputs)
         for name in task.after:
             if ":" in name:
-                inputs += self.inputs.earlier(name)
-            elif name.casefold() in self._ids:
-                needs += self._ids[name.casefold()]
+                inputs += self.reading.inputs.earlier(name)
             else:
-                nearest = suggest(name, (ids[0] if len(ids) == 1 else key for key, ids in self._ids.items()))
-                raise BatonError(
-                    f"the task {task.id!r} comes after {name[:80]!r}, which is no task. {nearest}"
-                )
-        for needed in filter(None, map(self.existing.get, needs)):
+                needs += self.reading.ids(name, f"the task {task.id!r} comes after")
+        for needed in filter(None, map(self.reading.existing.get, needs)):
             if needed.dropped and not needed.group:
                 raise BatonError(
                     f"the task {task.id!r} comes after {needed.id}, which was dropped. Retry it first."
@@ -249,11 +264,11 @@ def _choices(fields: Fields) -> list[str]:
     return choices
 
 
-def _review(task: Fields) -> dict[str, Any]:
+def _review(task: Fields, reading: Reading) -> dict[str, Any]:
     value = task.given.get("review")
     if value is None:
         return {}
     keys = ("by", "prompt", "rounds")
     fields = Fields({"by": value} if isinstance(value, str) else value, keys, f"the review of {task.where}")
     rounds = fields.whole("rounds", 1, 20, REVIEW_ROUNDS)
-    return {"by": fields.text("by"), "prompt": fields.text("prompt", ""), "rounds": rounds}
+    return {"by": reading.agent(fields.text("by")), "prompt": fields.text("prompt", ""), "rounds": rounds}

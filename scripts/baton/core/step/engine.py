@@ -10,10 +10,10 @@ from typing import Callable, cast
 
 from baton.base.words import say
 from baton.core.control.questions import HOLDS
-from baton.core.defaults import with_defaults
+from baton.core.hooks import Hooks, NoHooks
 from baton.core.plan import agents
 from baton.core.playbook import Playbook
-from baton.core.step import notify, scheduler, slow
+from baton.core.step import notify, outcomes, scheduler, slow
 from baton.core.step.preview import DryWatcher
 from baton.core.step.watcher import Watcher
 from baton.core.store.folders import protect
@@ -47,9 +47,9 @@ class Engine:
     ) -> None:
         self.run = run
         self.transports = transports
-        self.playbook = with_defaults(playbook, Playbook(run)) if playbook else Playbook(run)
+        self.hooks = playbook if isinstance(playbook, Hooks) else Hooks(run, playbook)
         self.write_report = write_report
-        self.watcher = Watcher(run, transports, self.playbook)
+        self.watcher = Watcher(run, transports, self.hooks)
         self._tidied = -1  # the ledger revision that `_tidy` last saw
         self._unfinished: list[str] = []  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
@@ -66,7 +66,7 @@ class Engine:
             if not run.ended:
                 self._set_up()
                 self._observe()
-                self.playbook.tick(self)
+                self.hooks.tick(self)
                 self._dispatch()
                 self._conclude()
             notify.deliver(run)
@@ -114,17 +114,17 @@ class Engine:
         run = self.run
         holds = HOLDS.keys() & run.asked.keys()
         tasks = [] if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), now)
-        return (
-            [task for task in tasks if task.gate_kind == "check"] if holds else tasks
-        )  # checks cost nothing
+        # Checks cost nothing, so a spent budget does not hold them.
+        return [task for task in tasks if (task.is_check or not holds) and not self.hooks.holds(task)]
 
     def foresee(self) -> Engine:
         """An engine on a copy of the run that has taken in what the agents did. Writes and sends nothing.
 
-        The playbook is left out, so its run shows no tasks that the playbook would add.
+        The hooks are left out, so it shows no tasks that they would add.
         """
-        ahead = Engine(self.run.copy(), self.transports)
-        ahead.watcher = DryWatcher(ahead.run, self.transports, ahead.playbook)
+        copy = self.run.copy()
+        ahead = Engine(copy, self.transports, NoHooks(copy))
+        ahead.watcher = DryWatcher(ahead.run, self.transports, ahead.hooks)
         if not ahead.run.ended:
             ahead._observe()
         return ahead
@@ -133,6 +133,13 @@ class Engine:
         """The task's attempt that is still out, if there is one."""
         jobs = self.watcher.open_jobs(task_id)
         return jobs[-1] if jobs else None
+
+    def call_off(self, chore: Task, why: str) -> list[str]:
+        """Stop a plan key's chore, which then has failed. Returns who may still be at work on it."""
+        with self.run.change():
+            working = self.watcher.withdraw(chore.id, why)
+            outcomes.save(self.hooks, self.run.tasks[chore.id]._replace(state="failed", note=why), "")
+        return working
 
     def _set_up(self) -> None:
         if not self._is_protected:  # a run that an earlier release made is not
@@ -165,6 +172,10 @@ class Engine:
         run = self.run
         if run.ledger.revision == self._tidied:
             return
+        seen = -1
+        while seen != run.ledger.revision:
+            seen = run.ledger.revision
+            self.hooks.changed(self)
         doomed = scheduler.doomed(run.tasks)
         if doomed:
             with run.ledger.transaction():
@@ -175,7 +186,7 @@ class Engine:
             task.id
             for task in run.tasks.values()
             if task.attempt and task.state in ("waiting", "running", "blocked", "failed")
-            if (task.attempt > 1 or task.state != "running") and not (task.gate or task.gate_of)
+            if (task.attempt > 1 or task.state != "running") and not (task.gate or task.owner)
         ]
         self._tidied = run.ledger.revision
 
@@ -186,15 +197,17 @@ class Engine:
                 return
             if task.agent in started or not self._may_send(task):
                 continue
-            prepared = task if task.gate_of or task.to_clarify else self.playbook.prepare(task)
+            prepared = task if task.owner or task.to_clarify else self.hooks.prepare(task)
             if prepared:
                 job = self._begin(prepared)
                 started.add("" if job.attempt.parallel else job.agent)
                 self._follow(job)
 
     def _may_send(self, task: Task) -> bool:
-        question = "" if task.gate_kind == "check" else cost.overspent(self.run)
-        if question:
+        question = "" if task.is_check else cost.overspent(self.run)
+        if question and task.owner and not task.serves:  # the run's own work is over, so it is not held up
+            self.call_off(task, question)
+        elif question:
             self.run.ask("budget", question)
         return not question and self.transport_of(task).can_send(self.run.spec(task))
 
@@ -217,7 +230,7 @@ class Engine:
             run.save_attempt(attempt)
             job = Job(run, attempt)
             self.watcher.write_brief(job)
-            if not task.gate_of:
+            if not task.owner:
                 job.artifacts.mkdir(parents=True, exist_ok=True)
         return job
 
@@ -229,14 +242,14 @@ class Engine:
             run.withdraw("budget")  # nothing is left to send
         if state and not run.asked:
             with run.ledger.transaction():
-                concluded = self.playbook.conclude(state)
+                concluded = self.hooks.conclude(state)
                 if concluded:
                     self.end(cast(FinalState, concluded))
                     return
         questions = [question for question in run.questions() if question.kind != "consent"]
         if [list(question) for question in questions] != run.reported:
             with run.ledger.transaction():
-                self.write_report(run, self.playbook)
+                self.write_report(run, self.hooks)
                 if any(list(asked) not in run.reported and asked.kind != "paused" for asked in questions):
                     self._notify()
                 run.reported = [list(question) for question in questions]
@@ -247,10 +260,11 @@ class Engine:
         with run.ledger.transaction():
             run.ended, run.ended_at, run.reported = state, run.now(), []
             run.log("run", state=state)
-            self.playbook.ending()
-            self.write_report(run, self.playbook)
+            self.hooks.ending()
+            self.write_report(run, self.hooks)
+            self.hooks.reported()
             self._notify()
 
     def _notify(self) -> None:
         if self.run.notify:
-            notify.post(self.run, import_module(REPORTER).summarise(self.run, self.playbook))
+            notify.post(self.run, import_module(REPORTER).summarise(self.run, self.hooks))

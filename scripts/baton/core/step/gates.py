@@ -19,7 +19,8 @@ from pathlib import Path
 
 from baton.base.text import clip, printable
 from baton.base.words import say
-from baton.core.playbook import Outcome, Playbook
+from baton.core.hooks import Hooks
+from baton.core.playbook import Outcome
 from baton.core.step import scheduler
 from baton.core.store.model import Gate, QuestionKind, Task, Verdict
 from baton.core.store.run import Run
@@ -31,9 +32,9 @@ from baton.replies import markers, verdicts
 REASON_BYTES = 4000
 
 
-def at_gate(playbook: Playbook, task: Task, name: str | None = None, past: bool = False) -> Task:
+def at_gate(hooks: Hooks, task: Task, name: str | None = None, past: bool = False) -> Task:
     """The task at its first gate, at the gate `name` or `past` it; done if there is none. Starts the gate."""
-    run, gates = playbook.run, playbook.gates(task)
+    run, gates = hooks.run, hooks.gates(task)
     names = [gate.name for gate in gates]
     index = 0 if name is None else names.index(name) + past if name in names else len(names)
     if index >= len(gates):
@@ -50,12 +51,12 @@ def _ask(task: Task, kind: QuestionKind, text: str) -> Task:
     return task._replace(state="blocked", asks=kind, note=text)
 
 
-def gate_of(playbook: Playbook, task: Task) -> Gate | None:
-    return next((gate for gate in playbook.gates(task) if gate.name == task.gate), None)
+def gate_of(hooks: Hooks, task: Task) -> Gate | None:
+    return next((gate for gate in hooks.gates(task) if gate.name == task.gate), None)
 
 
 def chores_of(run: Run, task: Task) -> list[Task]:
-    return [chore for chore in run.tasks.values() if chore.gate_of == task.id]
+    return [chore for chore in run.tasks.values() if chore.is_gate and chore.serves == task.id]
 
 
 def _chore(run: Run, task: Task, gate: Gate) -> Task:
@@ -75,8 +76,8 @@ def _chore(run: Run, task: Task, gate: Gate) -> Task:
         attempt=before.attempt if before else 0,
         chore=True,
         version=task.version,
-        gate_of=task.id,
-        gate_kind=gate.kind,
+        serves=task.id,
+        owner=gate.kind,
     )
 
 
@@ -107,7 +108,7 @@ def _tail(path: Path) -> str:
 
 def review_chore(run: Run, chore: Task, outcome: Outcome) -> Outcome:
     """A chore is done when it has a verdict, which its marker then holds: DONE passes and FAILED does not."""
-    if chore.gate_kind == "check" or outcome.kind == "blocked":
+    if chore.is_check or outcome.kind == "blocked":
         return outcome
     passed = verdicts.passed(outcome.answer)
     passed = verdicts.passed(outcome.text) if passed is None else passed
@@ -119,11 +120,11 @@ def review_chore(run: Run, chore: Task, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def after_verdict(playbook: Playbook, chore: Task, ending: Outcome) -> Task | None:
+def after_verdict(hooks: Hooks, chore: Task, ending: Outcome) -> Task | None:
     """The judged task once its gate's chore has ended. None if it no longer waits for that."""
-    run = playbook.run
-    task = run.tasks[chore.gate_of]
-    gate = gate_of(playbook, task)
+    run = hooks.run
+    task = run.tasks[chore.serves]
+    gate = gate_of(hooks, task)
     if not gate or task.state != "running":
         return None
     if chore.state != "done":
@@ -135,7 +136,7 @@ def after_verdict(playbook: Playbook, chore: Task, ending: Outcome) -> Task | No
     outcome = Outcome(
         "done" if passed else "rejected", ending.text, reason, costs_attempt=gate.kind == "check"
     )
-    outcome = playbook.judge(task, gate, outcome)
+    outcome = hooks.judge(task, gate, outcome)
     task = run.tasks[task.id]  # the playbook may have noted something on it
     if outcome.kind == "blocked":
         return _ask(task, "gate", outcome.detail)
@@ -143,7 +144,7 @@ def after_verdict(playbook: Playbook, chore: Task, ending: Outcome) -> Task | No
     by = gate.by if gate.kind == "review" else ""
     task = with_verdict(run, task, Verdict(task.attempt, gate.name, by, passed, outcome.detail))
     if outcome.kind == "done":
-        return at_gate(playbook, task, gate.name, past=True)
+        return at_gate(hooks, task, gate.name, past=True)
     return _sent_back(run, task, gate, outcome)
 
 

@@ -7,9 +7,10 @@ import time
 from baton.base.results import read_result
 from baton.base.text import one_line
 from baton.base.words import say
-from baton.core.playbook import Outcome, Playbook
+from baton.core.hooks import Hooks
+from baton.core.playbook import Outcome
 from baton.core.step import gates, scheduler
-from baton.core.store.model import Ending, Task
+from baton.core.store.model import Ending, QuestionKind, Task
 from baton.core.store.run import Run
 from baton.replies import limits, verdicts
 
@@ -19,7 +20,7 @@ FREE_RETRIES = 30  # in a row. After them an outage costs attempts, so that a ru
 
 def with_free_retry(run: Run, task: Task, outcome: Outcome) -> Outcome:
     """A rate limit or an outage is waited out, at no cost in attempts."""
-    if outcome.kind != "failed" or outcome.marker or outcome.asked or task.gate_kind == "check":
+    if outcome.kind != "failed" or outcome.marker or outcome.asked or task.is_check:
         return outcome
     now = run.now()
     if outcome.stopped:  # it may be prose about limits, so the whole reply must be the notice
@@ -39,15 +40,17 @@ def with_free_retry(run: Run, task: Task, outcome: Outcome) -> Outcome:
     )
 
 
-def reviewed(playbook: Playbook, task: Task, outcome: Outcome) -> Outcome | None:
+def reviewed(hooks: Hooks, task: Task, outcome: Outcome) -> Outcome | None:
     """The outcome once a gate, a vote and the playbook have had their say. None means not yet."""
-    run = playbook.run
-    if task.gate_of:
+    run = hooks.run
+    if task.is_gate:
         return gates.review_chore(run, task, outcome)
+    if task.owner:
+        return hooks.owner_of(task).chore_outcome(task, outcome)
     lacks_choice = task.choices and (outcome.kind == "done" or outcome.unclear) and not _choice(task, outcome)
     if lacks_choice and not outcome.asked:  # after the question, it is an abstention
         outcome = outcome._replace(question=say(run.lang, "ask_choice", choices=" | ".join(task.choices)))
-    return playbook.review(task, outcome)
+    return hooks.review(task, outcome)
 
 
 def _choice(task: Task, outcome: Outcome) -> str:
@@ -64,29 +67,29 @@ def ending_of(outcome: Outcome) -> Ending:
     return "limited" if outcome.kind == "failed" and outcome.retry_after else outcome.kind
 
 
-def apply(playbook: Playbook, task: Task, outcome: Outcome) -> None:
+def apply(hooks: Hooks, task: Task, outcome: Outcome) -> None:
     """Store what follows for the task. Call it in the transaction that records the attempt."""
-    task = _next_state(playbook, task, outcome)
-    if not task.gate_of:
-        save(playbook, task, outcome.text)
+    task = _next_state(hooks, task, outcome)
+    if not task.is_gate:
+        save(hooks, task, outcome.text)
         return
-    playbook.run.save(task)
-    judged = gates.after_verdict(playbook, task, outcome) if task.state in ("done", "failed") else None
+    hooks.run.save(task)
+    judged = gates.after_verdict(hooks, task, outcome) if task.state in ("done", "failed") else None
     if judged:
-        save(playbook, judged)
+        save(hooks, judged)
 
 
-def _next_state(playbook: Playbook, task: Task, outcome: Outcome) -> Task:
-    run, later = playbook.run, playbook.run.now() + outcome.retry_after
+def _next_state(hooks: Hooks, task: Task, outcome: Outcome) -> Task:
+    run, later = hooks.run, hooks.run.now() + outcome.retry_after
     waited, task = task.free_retries, task._replace(free_retries=0, note=outcome.detail)
     if needs_question(outcome):
         return _unclear(run, task._replace(note=outcome.detail or outcome.question), outcome)
     if outcome.kind == "blocked":
-        return task._replace(state="blocked", asks="blocked")
-    if outcome.kind == "done" and task.gate_of:
+        return blocked(task, "blocked")
+    if outcome.kind == "done" and task.owner:
         return task._replace(state="done")
     if outcome.kind == "done":
-        return gates.at_gate(playbook, task._replace(choice=_choice(task, outcome) if task.choices else ""))
+        return gates.at_gate(hooks, task._replace(choice=_choice(task, outcome) if task.choices else ""))
     if outcome.costs_attempt:
         task = task._replace(free_retries=waited if outcome.retry_after else 0)
         return scheduler.after_failure(task, outcome.detail, run.retry_max, later)
@@ -97,20 +100,27 @@ def _next_state(playbook: Playbook, task: Task, outcome: Outcome) -> Task:
     return task._replace(state="waiting", not_before=later)
 
 
+def blocked(task: Task, asks: QuestionKind) -> Task:
+    """A plan key's chore fails instead, since the user does not know of it."""
+    if task.owner and not task.is_gate:
+        return task._replace(state="failed")
+    return task._replace(state="blocked", asks=asks)
+
+
 def _unclear(run: Run, task: Task, outcome: Outcome) -> Task:
     if not outcome.asked:  # it has no conversation, so the question is an attempt of its own
         task = scheduler.after_failure(task, task.note, run.retry_max)
         return task._replace(to_clarify=task.state == "waiting")
     # A gate that gives no verdict is a question about the task that it judges.
-    return task._replace(state="failed") if task.gate_of else task._replace(state="blocked", asks="unclear")
+    return task._replace(state="failed") if task.owner else task._replace(state="blocked", asks="unclear")
 
 
-def save(playbook: Playbook, task: Task, text: str | None = None) -> None:
+def save(hooks: Hooks, task: Task, text: str | None = None) -> None:
     """Store the task, and tell the playbook if that is its end."""
-    run = playbook.run
+    run = hooks.run
     task = run.save(task)
     if task.state in ("done", "failed"):
-        playbook.finished(task, read_result(run.result_of(task)).text if text is None else text)
+        hooks.finished(task, read_result(run.result_of(task)).text if text is None else text)
 
 
 def revive_dependents(run: Run, task_id: str) -> None:

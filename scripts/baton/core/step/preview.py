@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from baton.base.results import read_result
 from baton.base.usage import Usage
-from baton.core.playbook import Playbook
+from baton.core.hooks import NoHooks
 from baton.core.step.evidence import verdict
 from baton.core.step.watcher import Watcher
 from baton.core.store.run import Run
@@ -34,7 +34,7 @@ class DryWatcher(Watcher):
 def preview(run: Run, transports: Transports) -> Run:
     """A quick, true look at a run that no driver may have stepped lately."""
     copy = run.copy()
-    watcher = DryWatcher(copy, transports, Playbook(copy))
+    watcher = DryWatcher(copy, transports, NoHooks(copy))
     for attempt in copy.open_attempts():
         job = Job(copy, attempt)
         # A gateway can take seconds to answer, so it is asked only if the file may end the task.

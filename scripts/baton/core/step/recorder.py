@@ -7,7 +7,8 @@ from baton.base.results import fingerprint
 from baton.base.stored import record
 from baton.base.usage import Usage
 from baton.base.words import say
-from baton.core.playbook import Outcome, Playbook
+from baton.core.hooks import Hooks
+from baton.core.playbook import Outcome
 from baton.core.step import evidence, outcomes
 from baton.core.step.sleep import SleepWatch
 from baton.core.store.model import Ending
@@ -18,10 +19,10 @@ from baton.core.work.secrets import hide
 
 
 class Recorder:
-    def __init__(self, run: Run, transports: Transports, playbook: Playbook) -> None:
+    def __init__(self, run: Run, transports: Transports, hooks: Hooks) -> None:
         self.run = run
         self.transports = transports
-        self.playbook = playbook
+        self.hooks = hooks
         self.sleep_watch = SleepWatch(run)
 
     def transport(self, job: Job) -> Transport:
@@ -41,7 +42,7 @@ class Recorder:
         can_ask = not job.asks_about and (converses or job.task.failures + 1 < self.run.retry_max)
         if not can_ask and (job.asks_about or not outcome.unclear):
             outcome = outcome._replace(asked=True)
-        reviewed = outcomes.reviewed(self.playbook, job.task, outcome)
+        reviewed = outcomes.reviewed(self.hooks, job.task, outcome)
         if not reviewed:
             return
         if outcomes.needs_question(reviewed) and converses and not outcome.asked:
@@ -113,7 +114,7 @@ class Recorder:
         )
         with run.ledger.transaction():
             job.save(attempt._replace(phase="closed", question="", options=(), usage=usage, accepted=False))
-            outcomes.apply(self.playbook, run.tasks[job.task.id]._replace(attempt=job.number), outcome)
+            outcomes.apply(self.hooks, run.tasks[job.task.id]._replace(attempt=job.number), outcome)
         if was_open:
             self.release(job)
 
@@ -126,7 +127,8 @@ class Recorder:
         with self.run.ledger.transaction():
             self.run.ledger.drop_attempt(job.attempt)
             task = self.run.tasks[job.task.id]
-            self.run.save(task._replace(state="blocked", asks="refused", attempt=job.number - 1, note=detail))
+            task = task._replace(attempt=job.number - 1, note=detail)
+            outcomes.save(self.hooks, outcomes.blocked(task, "refused"), "")
             self.run.log("refused", task=task.id, detail=detail)
 
     def withdraw(self, task_id: str, why: str, ending: Ending = "withdrawn") -> list[str]:
@@ -168,7 +170,7 @@ class Recorder:
         return results.keep(job, text, counts)
 
     def write_brief(self, job: Job) -> None:
-        write_text(job.folder / "brief.md", brief.compose(job, self.transport(job), self.playbook))
+        write_text(job.folder / "brief.md", brief.compose(job, self.transport(job), self.hooks))
 
     def stop(self, job: Job) -> bool:
         transport, work = self.transport(job), job.asks_about

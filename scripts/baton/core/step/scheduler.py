@@ -10,8 +10,8 @@ _DEAD_ENDS: tuple[TaskState, ...] = ("failed", "skipped", "cancelled")
 
 
 def is_excused(task: Task) -> bool:
-    """One of several agents was dropped. What comes after them goes on with the others."""
-    return task.dropped and bool(task.group)
+    """Whether what comes after it goes on without it, as when one of several agents was dropped."""
+    return task.set_aside or (task.dropped and bool(task.group))
 
 
 def ready(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], now: float) -> list[Task]:
@@ -31,7 +31,7 @@ def ready(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], now: floa
         and task.id not in unreleased
         and task.not_before <= now
     ]
-    return sorted(found, key=lambda task: not (task.gate_of or task.to_clarify))
+    return sorted(found, key=lambda task: not (task.owner or task.to_clarify))
 
 
 def downstream(tasks: Mapping[str, Task], roots: Iterable[str]) -> dict[str, str]:
@@ -64,8 +64,8 @@ def final_state(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt]) -> 
         return None
     if any(task.state in ("waiting", "running", "blocked") for task in tasks.values()):
         return None
-    # A gate's chore matters only through the task that it judged.
-    counted = [task for task in tasks.values() if not (task.dropped or task.gate_of)]
+    # The chore of a gate or a plan key matters only through what its owner made of it.
+    counted = [task for task in tasks.values() if not (task.dropped or task.owner or task.set_aside)]
     states = {task.state for task in counted if not (task.chore and task.state == "cancelled")}
     if "failed" in states:
         return "failed"

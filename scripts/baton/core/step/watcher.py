@@ -52,7 +52,7 @@ class Watcher(Recorder):
 
     def _weigh(self, job: Job, seen: Seen) -> Outcome | GoesOn | None:
         run, work, prompt = self.run, job.asks_about, job.task.prompt
-        if job.task.gate_kind == "check":
+        if job.task.is_check:
             return gates.weigh_check(job, seen)
         seen = seen._replace(reply=hide(run, seen.reply), detail=hide(run, seen.detail))
         if job.attempt.background:
@@ -119,7 +119,7 @@ class Watcher(Recorder):
     def _expire(self, job: Job, seen: Seen, why: str) -> None:
         """Stop a process at its deadline. If it gave its whole answer and then hung, that answer stands."""
         facts = Evidence(read_result(job.result_path), seen._replace(status=ENDED), job.task.prompt, "en")
-        is_work = not (job.asks_about or job.attempt.background or job.task.gate_kind == "check")
+        is_work = not (job.asks_about or job.attempt.background or job.task.is_check)
         marker = evidence.verdict(facts.file.text, facts.prompt) or evidence.verdict(
             facts.reply, facts.prompt
         )
@@ -129,7 +129,7 @@ class Watcher(Recorder):
             job.save(job.attempt._replace(accepted=True, result=self.keep(job, text, True), detail=why))
         elif not self.stop(job):
             job.save(job.attempt._replace(question=self.unstopped_note(job)))
-        elif job.task.gate_kind == "check":
+        elif job.task.is_check:
             self.decide(job, gates.check_outcome(job, why))
         elif is_work and marker and marker.kind == markers.DONE:
             self.decide(job, evidence.unclear(text, why)._replace(asked=True))
@@ -162,7 +162,7 @@ class Watcher(Recorder):
         """End a task with a good result that one of its failed attempts wrote after all."""
         for attempt in self.run.attempts(task.id):
             found = self._late_result(task, attempt)
-            outcome = outcomes.reviewed(self.playbook, task, found) if found else None
+            outcome = outcomes.reviewed(self.hooks, task, found) if found else None
             if not outcome:
                 continue
             job = Job(self.run, attempt, first_turn=True)

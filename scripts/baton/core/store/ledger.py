@@ -17,7 +17,7 @@ from baton.base.errors import BatonError
 from baton.base.stored import record
 from baton.core.store.model import Attempt, Event, Task
 
-FORMAT = 1
+FORMAT = 2
 
 # Records are JSON objects, so a field added with a default needs no migration.
 _SCHEMA = f"""
@@ -50,6 +50,8 @@ class Ledger:
         self.revision = 0  # grows with every change, ours or another process's
         self._db = connection
         self._version: int | None = None
+        if self._format() == 1:
+            self._migrate()
         self.refresh()
 
     @classmethod
@@ -92,8 +94,38 @@ class Ledger:
         self._version = version
         self.revision += 1
 
+    def _format(self) -> int:
+        return int(self._execute("PRAGMA user_version")[0][0])
+
+    def _migrate(self) -> None:
+        from baton.core.store.migrate import from_format_1
+
+        self._execute("BEGIN IMMEDIATE")
+        try:
+            if self._format() == 1:  # unless another process was first
+                store = {
+                    key: json.loads(value) for key, value in self._execute("SELECT key, value FROM store")
+                }
+                tasks, attempts = self._records("tasks"), self._records("attempts")
+                from_format_1(store, tasks, attempts)
+                for key, value in store.items():
+                    self.put(key, value)
+                for fields in tasks:
+                    self.save_task(record(Task, fields))
+                for fields in attempts:
+                    self.save_attempt(record(Attempt, fields))
+                self._execute(f"PRAGMA user_version = {FORMAT}")
+            self._execute("COMMIT")
+        except (ValueError, TypeError, AttributeError, KeyError) as error:
+            raise DamagedLedger(self.path, "a record is unreadable") from error
+        finally:
+            self._db.rollback()
+
+    def _records(self, table: str) -> list[dict[str, Any]]:
+        return [json.loads(row) for (row,) in self._execute(f"SELECT record FROM {table} ORDER BY rowid")]
+
     def _read(self) -> None:
-        found = self._execute("PRAGMA user_version")[0][0]
+        found = self._format()
         if found > FORMAT:
             raise BatonError(f"{self.path} has format {found}, from a newer Baton. Update the skill.")
         if found < 1:

@@ -75,10 +75,30 @@ class Task(NamedTuple):
     review: Mapping[str, Any] = {}  # by, prompt and rounds
     approve: bool = False
     gate: str = ""  # the name of the gate that its result is at, or last failed
-    gate_of: str = ""  # for a chore that works a gate: the task that it judges
-    gate_kind: Optional[GateKind] = None  # for the same chore
+    owner: str = ""  # of a chore that is no task of the plan or the playbook: a gate's kind, or a plan key
+    serves: str = ""  # the task that such a chore is about, if it is about one
+    given: Mapping[str, Any] = {}  # the values of its plan keys, by their names in keys/
+    set_aside: bool = False  # the run can do without it: it is not handed on, and its failure fails nothing
     rounds: int = 0  # reviews failed since the user last renewed them
     verdicts: Sequence[Mapping[str, Any]] = ()  # each a `Verdict`, oldest first
+
+    @property
+    def is_gate(self) -> bool:
+        """Whether it is the chore that checks or reviews the task that it serves."""
+        return self.owner in ("check", "review")
+
+    @property
+    def is_check(self) -> bool:
+        """Whether a program's exit status decides it, so that its `agent` is no agent."""
+        return self.owner == "check"
+
+    @property
+    def gate_of(self) -> str:
+        return self.serves
+
+    @property
+    def gate_kind(self) -> str:
+        return self.owner
 
 
 class Attempt(NamedTuple):

@@ -24,6 +24,17 @@ MAX_TASKS = 10_000
 Clock = Callable[[], float]
 
 
+class TaskStore:
+    def __init__(self, ledger: Ledger, task_id: str) -> None:
+        self._ledger, self._prefix = ledger, f"{task_id}:"  # no id has a colon
+
+    def get(self, key: str, default: Any) -> Any:
+        return self._ledger.get(self._prefix + key, default)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._ledger.put(self._prefix + key, value)
+
+
 class Run(Settings):
     """Reading needs no lock. Change a run inside `with run.change():`."""
 
@@ -85,6 +96,19 @@ class Run(Settings):
         if task_id not in self.tasks:
             raise BatonError(f"this run has no task {task_id[:80]!r}. {suggest(task_id, self.tasks)}")
         return self.tasks[task_id]
+
+    def work(self) -> list[Task]:
+        """The tasks of the plan or the playbook, without the chores of gates and plan keys."""
+        return [task for task in self.tasks.values() if not task.owner]
+
+    def notes(self, task_id: str) -> TaskStore:
+        """Where a hook keeps its `State` about one task. Saving the task never overwrites it."""
+        return TaskStore(self.ledger, task_id)
+
+    def use(self, key: str) -> None:
+        """Give the run a plan key's hook, although its plan does not have the key."""
+        if key not in self.given:
+            self.given = {**self.given, key: None}
 
     def attempts(self, task_id: str) -> list[Attempt]:
         return list(self.ledger.attempts.get(task_id, {}).values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Optional
+from typing import Any, Optional
 
 from baton.base.stored import State, Stored
 from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, FinalState, Spec
@@ -26,6 +26,8 @@ class Settings(State):
     retry_max = Stored("retry_max", RETRY_MAX)
     max_parallel = Stored("max_parallel", MAX_PARALLEL)
     inputs = Stored[Sequence[str]]("plan_inputs", [])  # files in the run's folder, for every task
+    given = Stored[Mapping[str, Any]]("plan_keys", {})  # the keys in use, each with the plan's value or None
+    named_agents = Stored[Sequence[str]]("named_agents", [])  # all in the plan, also those with no task
 
     ended = Stored[Optional[FinalState]]("ended", None)
     ended_at = Stored("ended_at", 0.0)

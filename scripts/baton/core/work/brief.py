@@ -9,7 +9,7 @@ from baton.base.results import read_result
 from baton.base.templates import render
 from baton.base.text import clip, fenced, one_line
 from baton.base.words import say
-from baton.core.playbook import Playbook
+from baton.core.hooks import Hooks
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport
@@ -29,19 +29,22 @@ def question_tag(tag: str) -> str:
     return f"{tag[:-1]}q]"
 
 
-def compose(job: Job, transport: Transport, playbook: Playbook) -> str:
+def compose(job: Job, transport: Transport, hooks: Hooks) -> str:
     """The tag comes first, as histories cut long prompts. No marker comes last, so an echo is not done."""
-    if job.task.gate_kind == "check":
+    if job.task.is_check:
         return ""
-    writer, work = _Writer(job, transport), job.asks_about
-    parts = [*writer.question(work)] if work else [*writer.work(playbook)]
+    writer, work = _Writer(job, transport, hooks), job.asks_about
+    if work:
+        parts = writer.question(work)
+    else:
+        parts = writer.chore() if job.task.owner and not job.task.is_gate else writer.work()
     closing = transport.closing(job.spec) if writer.has_files else "answer-remote"
     return "\n\n".join(filter(None, [*parts, writer.part(closing, result=job.result_path)])) + "\n"
 
 
 class _Writer:
-    def __init__(self, job: Job, transport: Transport) -> None:
-        self.job, self.run, self.task = job, job.run, job.task
+    def __init__(self, job: Job, transport: Transport, hooks: Hooks) -> None:
+        self.job, self.run, self.task, self.hooks = job, job.run, job.task, hooks
         self.has_files, self._asks_to_read = transport.reads_files(job.spec), transport.asks_to_read(job)
         self._room = IN_PLACE if self._asks_to_read else ALL_QUOTED
 
@@ -56,19 +59,23 @@ class _Writer:
         yield work.attempt.asked
         yield self.part("question-markers", result=work.result_path if self.has_files else "-")
 
-    def work(self, playbook: Playbook) -> Iterator[str]:
-        run, task = self.run, self.task
-        judged = run.tasks.get(task.gate_of)
+    def chore(self) -> Iterator[str]:
+        """A plan key has written this brief itself."""
+        yield f"{self.job.tag} {self.task.prompt}"
+        yield self._last_attempt() if self.job.earlier else ""
+        yield self.part("markers")
+
+    def work(self) -> Iterator[str]:
+        run, task, hooks = self.run, self.task, self.hooks
+        judged = run.tasks.get(task.serves)
         prompt = self._review_prompt(judged) if judged else task.prompt
         yield self.part(
             "task", tag=self.job.tag, agent=task.agent, goal=one_line(run.goal, 2000), prompt=prompt
         )
-        yield "" if judged else playbook.context(task)
+        yield "" if judged else hooks.context(task)
         yield self.part("expect", expect=task.expect) if task.expect else ""
         yield self.part("output", output=task.output) if task.output else ""
-        yield from self._material(
-            (judged or task)._replace(after=()) if playbook.hands_on else judged or task
-        )
+        yield from self._material((judged or task)._replace(after=()) if hooks.hands_on else judged or task)
         for question, answer in task.answers:
             yield self.part("answer", question=fenced(question), answer=answer)
         yield self._last_attempt()
@@ -89,7 +96,11 @@ class _Writer:
         inputs = (*run.inputs, *task.inputs)
         if inputs:
             yield self.part("inputs", paths="\n".join(map(self._input, inputs)))
-        upstream = [run.tasks[name] for name in task.after if not run.tasks[name].dropped]
+        upstream = [
+            run.tasks[name]
+            for name in task.after
+            if not (run.tasks[name].dropped or run.tasks[name].set_aside)
+        ]
         if upstream:
             yield self.part("upstream", paths="\n".join(map(self._result, upstream)))
         for name, tally in tallies({task.id: task for task in upstream}).items():
@@ -109,7 +120,7 @@ class _Writer:
         entry = self._entry(f"{task.id} ({task.agent})", run.result_of(task), results.result_text(run, task))
         if self.has_files and results.artifacts(run, task):
             entry += f"\n  {say(run.lang, 'artifacts')}: {run.artifacts_folder(task)}"
-        return entry
+        return "\n".join(filter(None, [entry, self.hooks.handed_on(task, self.has_files)]))
 
     def _entry(self, name: str, path: Path, text: str) -> str:
         """A file's line, with its text if that is short or the agent cannot read files."""
@@ -125,9 +136,9 @@ class _Writer:
     def _last_attempt(self) -> str:
         task, earlier = self.task, self.job.earlier
         if not earlier:
-            return self.part("amended") if self.job.number > 1 and not task.gate_of else ""
+            return self.part("amended") if self.job.number > 1 and not task.serves else ""
         last = earlier[-1]
-        if task.gate_of and last.outcome == "done":
+        if task.serves and last.outcome == "done":
             return self.part("review-again")
         # After a crash or a limit, the reasons for which the work was sent back still hold.
         rejected = [attempt for attempt in earlier if attempt.outcome == "rejected" and attempt.marker]

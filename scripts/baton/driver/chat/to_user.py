@@ -37,7 +37,7 @@ def inert(text: str) -> str:
 
 def ending(engine: Engine, host: Host) -> str:
     run = engine.run
-    sections = facts.sections(run, engine.playbook)
+    sections = facts.sections(run, engine.hooks)
     parts = [
         f"{one_line(title)}\n{_quoted(chr(10).join(lines), SECTION_BYTES // len(sections))}"
         for title, lines in sections

@@ -66,7 +66,7 @@ class Conversation:
         """The bytes that the rest of the output leaves for the sends."""
         if self.reader.as_json:
             return math.inf  # a program reads it
-        status = show(self.run, self.engine.playbook, False, [""], results=False)
+        status = show(self.run, self.engine.hooks, False, [""], results=False)
         return max(MARGIN, OUTPUT_BYTES - len(status.text.encode()) - MARGIN)
 
     def _has_news(self) -> bool:
@@ -89,7 +89,7 @@ class Conversation:
 
     def speak(self, waited: bool, notes: Sequence[str] = ()) -> Output:
         """The run with what to do next. Records what the reader has now been told."""
-        run, reader, playbook = self.run, self.reader, self.engine.playbook
+        run, reader, playbook = self.run, self.reader, self.engine.hooks
         route = reader.route if reader.is_model and not run.ended else None
         stops = self.sessions.stop_calls(run) if reader.is_model else []
         with run.change():

@@ -181,7 +181,7 @@ def finish_clearing(folder: str, patience: float = 2 * LAST_COMMITS) -> bool:
                 return True
             if worktrees.is_cleared(run, LAST_COMMITS):
                 engine = engine_for(run)
-                engine.write_report(run, engine.playbook)
+                engine.write_report(run, engine.hooks)
                 return True
         if time.monotonic() > deadline:
             return False

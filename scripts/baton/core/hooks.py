@@ -1,0 +1,129 @@
+"""All the hooks of one run as one: its playbook first, then its plan's keys."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from baton.core.key import Key, find_key
+from baton.core.playbook import Hook, Outcome, Playbook
+from baton.core.store.model import Gate, Task
+from baton.core.store.run import Run
+
+
+class Hooks(Playbook):
+    def __init__(self, run: Run, playbook: Playbook | None = None) -> None:
+        super().__init__(run)
+        self.playbook = playbook or Playbook(run)
+        self._keys: dict[str, Key] = {}
+        self.reviews = any(hook.reviews for hook in self._all)
+        self.hands_on = self.playbook.hands_on
+
+    @property
+    def keys(self) -> dict[str, Key]:
+        """By name. `add` can bring a new one at any time."""
+        if len(self._keys) != len(self.run.given):
+            keys = [self._keys.get(name) or find_key(name)(self.run) for name in self.run.given]
+            self._keys = {key.name: key for key in sorted(keys, key=lambda key: (key.order, key.name))}
+        return self._keys
+
+    @property
+    def _all(self) -> list[Hook]:
+        return [self.playbook, *self.keys.values()]
+
+    def owner_of(self, chore: Task) -> Key:
+        return self.keys.get(chore.owner) or Key(self.run)
+
+    def tick(self, engine: Any) -> None:
+        for hook in self._all:
+            hook.tick(engine)
+
+    def changed(self, engine: Any) -> None:
+        for hook in self._all:
+            hook.changed(engine)
+
+    def holds(self, task: Task) -> bool:
+        return not task.owner and any(hook.holds(task) for hook in self._all)
+
+    def prepare(self, task: Task) -> Task | None:
+        for hook in self._all:
+            prepared = hook.prepare(task)
+            if not prepared:
+                return None
+            task = prepared
+        return task
+
+    def context(self, task: Task) -> str:
+        return "\n\n".join(filter(None, (hook.context(task) for hook in self._all)))
+
+    def handed_on(self, task: Task, has_files: bool) -> str:
+        return "\n".join(filter(None, (hook.handed_on(task, has_files) for hook in self._all)))
+
+    def review(self, task: Task, outcome: Outcome) -> Outcome | None:
+        for hook in self._all:
+            reviewed = hook.review(task, outcome)
+            if not reviewed:
+                return None
+            outcome = reviewed
+        return outcome
+
+    def gates(self, task: Task) -> Sequence[Gate]:
+        gates = self.playbook.gates(task)
+        for key in self.keys.values():
+            gates = key.gates(task, gates)
+        return gates
+
+    def judge(self, task: Task, gate: Gate, outcome: Outcome) -> Outcome:
+        for hook in self._all:
+            outcome = hook.judge(task, gate, outcome)
+        return outcome
+
+    def finished(self, task: Task, text: str) -> None:
+        if task.owner:
+            self.owner_of(task).chore_finished(task, text)
+            return
+        for hook in self._all:
+            hook.finished(task, text)
+
+    def answer(self, key: str, text: str) -> None:
+        """A plan key asks under its own name, or under its name, a dot and anything."""
+        (self.keys.get(key.partition(".")[0]) or self.playbook).answer(key, text)
+
+    def conclude(self, state: str) -> str | None:
+        for hook in self._all:
+            concluded = hook.conclude(state)
+            if not concluded:
+                return None
+            state = concluded
+        return state
+
+    def ending(self) -> None:
+        for hook in self._all:
+            hook.ending()
+
+    def reported(self) -> None:
+        for hook in self._all:
+            hook.reported()
+
+    def keeps(self) -> str:
+        return next(filter(None, (hook.keeps() for hook in self._all)), "")
+
+    def proposal(self, task: Task) -> Sequence[str]:
+        return [part for hook in self._all for part in hook.proposal(task)]
+
+    def status(self) -> dict[str, Any]:
+        return {name: value for hook in self._all for name, value in hook.status().items()}
+
+    def task_status(self, task: Task) -> dict[str, Any]:
+        return {name: value for hook in self._all for name, value in hook.task_status(task).items()}
+
+    def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
+        return [section for hook in self._all for section in hook.sections()]
+
+
+class NoHooks(Hooks):
+    """For a look ahead that must change nothing outside the ledger, and for a run whose hooks are broken."""
+
+    @property
+    def keys(self) -> dict[str, Key]:
+        return {}

@@ -1,0 +1,1 @@
+"""One module or package for each plan key, named after it. core/key.py says what one gives."""
