@@ -15,7 +15,7 @@ from baton.playbooks.project import handoffs, next_steps, story_file
 from baton.playbooks.project.turns import Turn
 from baton.playbooks.room import challenges, decisions, formats, lines, messages, sections
 from baton.playbooks.room.roles import names_of
-from baton.replies import limits, markers, verdicts
+from baton.replies import labels, limits, markers, verdicts
 from baton.report import render
 from baton.terminal import detect
 from baton.terminal.profile import profile
@@ -71,6 +71,9 @@ UNITS = [
         "not [FAILED] ",
         "VERDICT: ",
         "CHOICE: A ",
+        "FLAG: a ",
+        "FLAG:\n- a",
+        "once must ",
         "MEDIA:",
         "http://a",
         "rate limit 429 ",
@@ -90,6 +93,9 @@ PARSERS = {
     "endings": lambda said: (evidence.marked(said, "Do it."), markers.answer(said), markers.goes_on(said)),
     "limits": lambda said: (limits.find(said, 0), limits.notice(said, 0)),
     "verdicts": lambda said: (verdicts.passed(said), verdicts.reasons(said), verdicts.choice(said, "AB")),
+    "passes": lambda said: verdicts.passed(f"VERDICT: PASS\n{said}"),
+    "choices": lambda said: verdicts.choice(f"CHOICE: A\n{said}", "AB"),
+    "flags": lambda said: (labels.flags(said), labels.items(said), labels.without(said, labels.FLAG)),
     "quoting": lambda said: (
         text.fenced(said),
         text.inline(said),

@@ -73,8 +73,10 @@ _WORDS = {
     "last_round": ("It has not passed review after {rounds} round(s).", "评审 {rounds} 轮后仍未通过。"),
     "no_verdict": ("{gate} gave no verdict: {why}", "{gate} 没有给出结论：{why}"),
     "ask_verdict": (
-        "Also give your verdict on a line of its own: `VERDICT: PASS` or `VERDICT: FAIL`.",
-        "另外，请单独用一行给出结论：`VERDICT: PASS` 或 `VERDICT: FAIL`。",
+        "Also give your verdict on the whole work, alone on one line: `VERDICT: PASS` if it can be used as "
+        "it is, or `VERDICT: FAIL` if any part fails or anything must be changed first.",
+        "另外，请单独用一行给出对整体的结论：可以原样使用就写 `VERDICT: PASS`；"
+        "只要有一项不通过，或有任何地方必须先改，就写 `VERDICT: FAIL`。",
     ),
     "ask_choice": (
         "Also give your choice on a line of its own, as `CHOICE: ` and exactly one of: {choices}",

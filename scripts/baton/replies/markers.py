@@ -10,6 +10,7 @@ counts. A doubt costs one short question, while a false done starts the next tas
 | first in its line, with a reason after it (not `[DONE]`)   | a verdict                          |
 | last in a log line, as in `migrated 3 rows [DONE]`         | a verdict only on the last line    |
 | in code, a quotation, a checklist or a sentence            | a mention                          |
+| in a list item (`[DONE]` only)                             | a mention                          |
 """
 
 from __future__ import annotations
@@ -95,11 +96,23 @@ def mentions(text: str) -> set[str]:
     return {match["kind"].upper() for match in _MARKER.finditer(printable(text))}
 
 
-def _read(text: str) -> tuple[list[str], list[_Found]]:
-    """The lines of a reply, without the thinking before it and the decoration after it, and their markers."""
+def spoken(text: str) -> str:
+    """A reply with plain line ends, and without terminal codes or the thinking that some models put first."""
     text = printable(text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     thinking = _THINKING.match(text)
-    lines = text[thinking.end() if thinking else 0 :].split("\n")
+    return text[thinking.end() :] if thinking else text
+
+
+def without_ending(line: str) -> str:
+    """The line without a marker at its end."""
+    last = [*_MARKER.finditer(line)][-1:]
+    ends_line = last and _AFTER_MARKER.fullmatch(line[last[0].end() :])
+    return line[: last[0].start()].rstrip(_SPACE + "*_") if ends_line else line
+
+
+def _read(text: str) -> tuple[list[str], list[_Found]]:
+    """The lines of a reply, without the thinking before it and the decoration after it, and their markers."""
+    lines = spoken(text).split("\n")
     while lines and _is_decoration(lines[-1]):
         lines.pop()
     found, above = [], ""
@@ -133,6 +146,8 @@ def _find(line: str, index: int, above: str) -> _Found | None:
     kind, reason = last["kind"].upper(), (last["reason"] or "").strip()
     before, after = line[: last.start()], line[last.end() :]
     if not _AFTER_MARKER.fullmatch(after) or (reason and kind == DONE):
+        return None
+    if kind == DONE and _BULLET.match(line):  # it may tick off that item alone
         return None
     if _is_blank_or_label(before):
         return _Found(kind, "closing" if before.strip(_EMPHASIS + "#") else "alone", index, reason)

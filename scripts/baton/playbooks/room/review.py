@@ -43,8 +43,7 @@ def review(session: Session, task: Task, outcome: Outcome) -> Outcome:
 
 def _review_proof(session: Session, outcome: Outcome) -> Outcome:
     """A missing verdict is asked for, since the test itself has been paid for."""
-    passed = verdicts.passed(outcome.answer)
-    passed = verdicts.passed(outcome.text) if passed is None else passed
+    passed = verdicts.passed(outcome.text, outcome.answer)
     if passed is None and (outcome.kind == "done" or outcome.unclear) and not outcome.asked:
         return outcome._replace(question=session.say("no_verdict"))
     if passed is None and outcome.kind == "done":
