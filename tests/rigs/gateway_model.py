@@ -175,6 +175,14 @@ def worker(result, in_reply=False, steps=0):
     return answer
 
 
+def out_of_credit(request):
+    """The script of an agent whose provider's account is empty.
+
+    OpenClaw then shuts that key out for minutes, for this agent alone: hire it for good (see scenes.py).
+    """
+    return HttpError(402, "Insufficient Balance")
+
+
 def result_path(brief):
     return re.findall(r"[:：] ?(/.*/results/.*\.md)", brief)[-1]
 

@@ -25,6 +25,7 @@ Capability = Literal[
     "agent_visibility_by_default",
     "messaging_spawns",
     "usage_series",
+    "light_spawn",
     "quiet_spawn",
     "open_by_default",
     "local_tool_search",
@@ -51,6 +52,7 @@ BEGINS: dict[Capability, tuple[int, int, int]] = {
     "agent_visibility_by_default": (2026, 8, 2),  # tools.sessions.visibility is "agent", not "tree"
     "messaging_spawns": (2026, 8, 2),  # the `messaging` profile has `sessions_spawn`
     "usage_series": (2026, 8, 2),  # `sessions.usage.timeseries` gives each model call
+    "light_spawn": (2026, 8, 2),  # `lightContext`
     "quiet_spawn": (2026, 9, 1),  # `expectsCompletionMessage`
     "open_by_default": (2026, 9, 2),  # agents reach each other with no config
     "local_tool_search": (2026, 9, 3),  # Tool Search is on by default for local models

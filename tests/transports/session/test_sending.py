@@ -303,3 +303,16 @@ def test_a_turn_that_ends_while_the_gateway_is_read_is_counted_whole(office):
     turn = {**prompt(office.brief("pm")), "timestamp": 2000}, "Good.\n[DONE]"
     office.gateway.show("pm", "done", *turn, updatedAt=ended)
     assert office.wait()["usage"]["output"] == 10
+
+
+@pytest.mark.parametrize(("release", "asked"), [(NEW, True), (OLD, None)])
+def test_a_light_sub_agent_is_asked_for_where_the_release_has_them(office, release, asked):
+    (spawn,) = sends(office.start("a", agents={"a": {**SPAWN["*"], "light": True}}, release=release))
+    assert spawn.get("lightContext") is asked and "agentId" not in spawn
+
+
+def test_whether_the_sender_may_spawn_is_known_from_the_config(office):
+    settings = {"config": str(office.config), "openclaw_version": NEW}
+    assert session.build(settings, False).may_spawn()
+    office.configure(tools={"deny": ["sessions_spawn"]})
+    assert not session.build(settings, False).may_spawn()

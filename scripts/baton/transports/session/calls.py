@@ -53,6 +53,8 @@ def send_call(job: Job, host: Host, sender: str, text: str) -> Call:
         args["agentId"] = agent
     if job.spec.get("model"):
         args["model"] = job.spec["model"]
+    if job.spec.get("light") and host.release.has("light_spawn"):
+        args["lightContext"] = True  # the workspace's AGENTS.md is left out of its prompt
     if host.release.has("quiet_spawn"):
         args["expectsCompletionMessage"] = False  # or each sub-agent's end costs the sender a turn
     return {"tool": SPAWN, "args": args}

@@ -121,7 +121,7 @@ class Targets:
 
 
 def _check_keys(name: str, spec: Spec) -> None:
-    for key in ("spawn", "files"):
+    for key in ("spawn", "files", "light"):
         if not isinstance(spec.get(key, False), bool):
             raise BatonError(f"{key} of the agent {name!r} must be true or false.")
     for key in ("agent", "model"):
@@ -129,3 +129,5 @@ def _check_keys(name: str, spec: Spec) -> None:
             raise BatonError(f"{key} of the agent {name!r} must be text in quotes.")
     if spec.get("model") and not spec.get("spawn"):
         raise BatonError(f'{name!r} is a resident agent and keeps its own model. Remove "model".')
+    if spec.get("light") and not spec.get("spawn"):
+        raise BatonError(f'{name!r} is a resident agent and keeps its own context. Remove "light".')

@@ -27,7 +27,7 @@ WRAPPING = 80  # bytes that the longest printed form adds to a call
 
 
 class SessionTransport(Transport):
-    keys = frozenset({"spawn", "agent", "model"})
+    keys = frozenset({"spawn", "agent", "model", "light"})
     lingers = True
     needs_courier = True
     observes_slowly = True
@@ -44,6 +44,14 @@ class SessionTransport(Transport):
 
     def check(self, name: str, spec: Spec) -> str:
         return self._targets.admit(name, spec)
+
+    def may_spawn(self) -> bool:
+        """Whether the config lets the sender start a sub-agent of its own. It reads no gateway."""
+        try:
+            self._targets.check(self._targets.sender, spawn=True)
+        except BatonError:
+            return False
+        return True
 
     def residents(self) -> list[str]:
         return self._targets.reachable()
