@@ -91,7 +91,7 @@ UNITS = [
 NAMES, TURN = names_of(()), Turn("dev", "*develop-story 1.1", "relay")
 PARSERS = {
     "endings": lambda said: (evidence.marked(said, "Do it."), markers.answer(said), markers.goes_on(said)),
-    "limits": lambda said: (limits.find(said, 0), limits.notice(said, 0)),
+    "limits": lambda said: (limits.find(said, 0), limits.obstacle(said), limits.is_notice(said)),
     "verdicts": lambda said: (verdicts.passed(said), verdicts.reasons(said), verdicts.choice(said, "AB")),
     "passes": lambda said: verdicts.passed(f"VERDICT: PASS\n{said}"),
     "choices": lambda said: verdicts.choice(f"CHOICE: A\n{said}", "AB"),

@@ -11,6 +11,7 @@ from rigs.scene import Scene, Talker
 
 THEN = {"id": "then", "after": ["a"]}
 SIGNED = "Three gaps found.\n[DONE]\nHappy to go through them with you."
+BROKE = "Quota exceeded. Check your plan and billing details."
 
 
 def command(tmp_path, *tasks, **fields):
@@ -225,6 +226,27 @@ def test_a_limit_is_waited_out_until_it_resets_unless_the_user_says_now(tmp_path
     assert 4 * 3600 <= scene.run.tasks["a"].not_before <= 4 * 3600 + 120
     scene.do(answers.retry, ["a"])
     assert scene.state("a") == "running"
+
+
+@pytest.mark.parametrize("how", [{"status": ERROR, "detail": BROKE}, {"status": ENDED, "reply": BROKE}])
+def test_an_empty_balance_is_a_question_at_once_and_costs_no_attempt(tmp_path, how):
+    scene = Scene(tmp_path, "a", "b", goal="发版评审", retry_max=1)
+    scene.show("a", **how)
+    scene.reply("b", "可以发。\n[DONE]")
+    scene.settle(86400)
+    task = scene.run.tasks["a"]
+    assert (scene.asked(), len(scene.puppet.sent), task.failures) == ({"a": "refused"}, 2, 0)
+    assert task.note == f"模型账户余额不足，需要先充值。\n{BROKE}"
+    scene.do(answers.retry, ["a"])
+    scene.reply("a", "没问题。\n[DONE]")
+    assert scene.run.state == "done"
+
+
+def test_a_reviewers_empty_balance_is_a_question_and_no_verdict(tmp_path):
+    scene = Scene(tmp_path, {"id": "a", "review": {"by": "qa"}})
+    scene.reply("a", "Made.\n[DONE]")
+    scene.show("a.review", ERROR, detail=BROKE)
+    assert (scene.asked(), scene.run.tasks["a"].verdicts) == ({"a.review": "refused"}, ())
 
 
 def test_an_outage_that_never_ends_does_end_the_run(tmp_path):

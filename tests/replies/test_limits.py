@@ -44,7 +44,7 @@ NOTICES = [
 @pytest.mark.parametrize(("text", "wait"), NOTICES)
 def test_a_notice_is_found_with_its_reset_time(text, wait):
     expected = limits.Limit(text.partition("\n")[0], NOW + wait if wait else 0.0)
-    assert limits.notice(text, NOW) == expected
+    assert limits.is_notice(text) and limits.find(text, NOW) == expected
     assert limits.find("Reading the brief\n" * 5000 + text, NOW) == expected
 
 
@@ -82,4 +82,61 @@ def test_an_error_that_waiting_does_not_cure_is_no_limit(text):
     ],
 )
 def test_a_workers_own_words_about_limits_are_no_notice(reply):
-    assert limits.notice(reply, NOW) is None
+    assert not limits.is_notice(reply)
+
+
+OBSTACLES = [
+    ("Quota exceeded. Check your plan and billing details.", "balance"),
+    ("Credit balance is too low", "balance"),
+    ('Error: 429 {"code": "insufficient_quota"}', "balance"),
+    ("API Error: 402 Insufficient Balance", "balance"),
+    ("⚠️ deepseek (deepseek-chat) returned a billing error — your API key has run out of credits.", "balance"),
+    ('API Error: 429 {"error":{"code":"1113","message":"余额不足或无可用资源包,请充值。"}}', "balance"),
+    ("Error code: 400 - {'code': 'Arrearage', 'message': 'Access denied'}", "balance"),
+    ("Error: 429 exceeded_current_quota_error: Your account is suspended", "balance"),
+    ("您的账户已欠费，请充值后重试。", "balance"),
+    ("Invalid API key · Please run /login", "key"),
+    ("API Error: 401 invalid x-api-key", "key"),
+    ("[API Error: API key not valid. Please pass a valid API key.]", "key"),
+    ("401 Authentication Fails, Your api key: ****abcd is invalid", "key"),
+    ("Error: OAuth token has expired.", "key"),
+    ("API Error: 401 令牌已过期或验证不正确", "key"),
+    ("Unknown model: openai/gpt-9", "model"),
+    ("Error: 404 The model `gpt-9` does not exist or you do not have access to it.", "model"),
+    ("There's an issue with the selected model (opus-9). It may not exist.", "model"),
+    ("API Error: 400 模型不存在，请检查模型代码。", "model"),
+    ("Error: the API key is temporarily disabled after a provider auth/billing failure.", "account"),
+]
+
+
+@pytest.mark.parametrize(("text", "cause"), OBSTACLES)
+def test_an_obstacle_is_told_from_a_limit(text, cause):
+    assert limits.is_notice(text)
+    assert limits.obstacle(f"429 Too Many Requests, retrying\n{text}") == limits.Obstacle(cause, text)
+    assert limits.find(text, NOW) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(text for text, _ in NOTICES),
+        "You exceeded your current quota, please check your plan and billing details.\n"
+        "* Quota exceeded for metric: generate_content_free_tier_requests. Please retry in 34s.",
+        "You've hit your usage limit. Purchase more credits or try again at 3:45 PM.",
+        "401 Unauthorized, refreshing the token\n429 Too Many Requests",
+    ],
+)
+def test_a_limit_that_passes_is_no_obstacle(text):
+    assert limits.obstacle(text) is None and limits.find(text, NOW)
+
+
+def test_a_plain_programs_own_error_is_no_obstacle():
+    assert limits.obstacle("TransferError: insufficient balance", is_model=False) is None
+    assert limits.obstacle("openai.APIStatusError: Insufficient Balance", is_model=False).cause == "balance"
+
+
+@pytest.mark.parametrize(
+    "reply", ["余额不足时现在会提示充值。", "Invalid API key errors are now shown to the user."]
+)
+def test_a_workers_own_words_about_obstacles_are_no_notice(reply):
+    assert not limits.is_notice(reply)

@@ -38,6 +38,22 @@ _WORDS = {
         "Waiting out a rate limit or an outage until {until}, at no cost in attempts: {why}",
         "遇到限流或服务中断，等到 {until} 再试，不计入尝试次数：{why}",
     ),
+    "no_balance": (
+        "The model's account is out of credit, and needs topping up.",
+        "模型账户余额不足，需要先充值。",
+    ),
+    "bad_key": (
+        "The model's API key or login is not valid, and needs renewing.",
+        "模型的密钥或登录已失效，需要先更换密钥或重新登录。",
+    ),
+    "no_account": (
+        "The provider turned down the model's account. Check its balance and its key.",
+        "模型账户被服务商拒绝，可能是余额不足或密钥失效，需要先检查账户。",
+    ),
+    "no_such_model": (
+        "The provider has no such model, so the model's name needs correcting.",
+        "服务商没有这个模型，需要先改正模型名称。",
+    ),
     "dropped": ("The user dropped it.", "用户取消了这项任务。"),
     "dropped_with": ("It depends on {task}, which was dropped.", "它依赖的 {task} 已被取消。"),
     "instruction_changed": ("The user changed the instruction.", "用户修改了任务要求。"),

@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     question: str = ""  # set by `review`: more to ask the agent, in the one short question
     asked: bool = False  # that question has been put, or cannot be. Asking again goes to the user.
     answer: str = ""  # what the agent said to it
+    refused: bool = False  # with failed: no retry can help until the user acts, as on an empty balance
 
 
 class Hook:

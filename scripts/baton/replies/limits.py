@@ -1,6 +1,7 @@
-"""Recognising a provider's rate limit or outage, and the time at which it ends.
+"""Recognising why a model's provider turned an agent down.
 
-Only what passes by itself counts. An empty balance, a wrong key or a full context needs a person.
+A limit, such as a rate limit or an outage, passes by itself, and may say when. An obstacle, such as an empty
+balance, stays until a person removes it, so that no retry can help.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from baton.base.patterns import pattern
 from baton.base.text import clip, one_line, printable
@@ -40,18 +41,46 @@ _OUTAGE = (
 )
 _STATUS = r"\b(?:error|status|code|http)\W{1,4}(?:429|50[234]|529)\b|^\W{0,4}429[: ]"
 _PASSES = pattern(f"{_LIMIT}|{_OUTAGE}|{_STATUS}", re.I | re.M)
-_LASTS = pattern(
-    r"insufficient.(?:quota|balance)|balance is too low|余额不足|(?:context|output token"
-    r"|disk) (?:\w+ )?(?:limit|quota)",
+_NOT_THE_PROVIDERS = pattern(r"(?:context|output token|disk) (?:\w+ )?(?:limit|quota)", re.I)
+
+# `account` is for a provider that does not say whether the balance or the key is at fault.
+Cause = Literal["account", "balance", "key", "model"]
+_CAUSES: dict[Cause, str] = {
+    "account": r"\bauth/billing failure\b"
+    r"|\b(?:account|organization) (?:has been|is) (?:disabled|deactivated)\b",
+    "balance": r"\binsufficient.(?:\w+ )?(?:quota|balance|credits?)\b"
+    r"|\b(?:credit )?balance is (?:too low|insufficient)"
+    r"|\b(?:quota exceeded\W+|current quota\W+please )check your plan and billing\b|\bpayment required\b"
+    r"|\bbilling.(?:error|issue|hard.limit|not.active)|\(billing\)"
+    r"|\b(?:out of|requires more|all available) credits\b"
+    r"|\barrearage\b|\bAccountOverdue|\bexceeded_current_quota|\bcredits are depleted\b"
+    r"|(?:账[户号])?(?:余额不足|余额已?(?:用[完尽]|耗尽)|已?欠费)|无可用资源包|(?:用户|令牌|账[户号])额度(?:不足|已用尽)",
+    "key": r"\b(?:invalid|incorrect|missing|no)[ _](?:x-)?api.?key(?: provided| found)?\b|\bInvalidApiKey\b"
+    r"|\b(?:api.?key|(?:oauth|access|refresh) token)\b.{0,60}"
+    r"\b(?:invalid|not valid|expired|revoked|disabled)\b"
+    r"|\bAPI_KEY_INVALID\b|\bauthentication.?(?:error|fails)\b|\binvalid authentication\b"
+    r"|\b401 unauthorized\b|\bplease run /login\b"
+    r"|(?:密钥|令牌|api.?key) ?已?(?:无效|过期|失效|错误|不正确)|无效的 ?(?:密钥|令牌|api.?key)"
+    r"|(?:身份验证|鉴权|认证)失败",
+    "model": r"\bunknown model\b|\bmodel.?not.?(?:found|exist)|\bnot_found_error\b.{0,40}\bmodel\b"
+    r"|\bmodel\b.{0,80}\b(?:does not exist|may not exist)\b|\bmodels/\S{1,80} is not found\b"
+    r"|\bnot a valid model\b|模型.{0,40}不存在|不存在的模型",
+}
+# Google and Alibaba word their limits for a minute or a day as OpenAI words an empty balance.
+_METERED = pattern(r"for metric|retryDelay|ai\.google\.dev|Throttling\.|#token-limit", re.I)
+_FROM_A_PROVIDER = pattern(
+    r"\bAPI Error\b|\bError code: 4\d\d\b|insufficient_quota|credit balance|plan and billing|x-api-key"
+    r"|\b(?:openai|anthropic|litellm|dashscope|deepseek)\b|\(billing\)|auth/billing",
     re.I,
 )
 # How a notice starts: as an error, addressed to the user, or with the cause as a whole clause.
 _NOTICE = pattern(
-    r"\W{0,8}(?:(?:API |stream |\w{1,30})?error\b ?[:(\"]|(?:type|code)\":"
-    r"|(?:HTTP )?(?:429|5\d\d)\b(?-i:(?! [a-z]))"
+    r"\W{0,8}(?:(?:API |stream |\w{1,30})?error\b(?: code)? ?[:(\"]|(?:type|code)\":"
+    r"|(?:HTTP )?(?:40[1-4]|429|5\d\d)\b(?-i:(?! [a-z]))"
     r"|you(?:['’]ve| have|['’]re| are)? (?:hit|reached|exceeded|exhausted|out of) |exceeded retry limit|您"
-    r"|(?:(?:the|claude|AI|API|model|service|selected|is|5-|当前|已) ?){0,4}"
-    rf"(?:{_LIMIT}|{_OUTAGE})(?: ?[^\w\s]| for | before |$))",
+    r"|[\w ().-]{1,80} returned a billing error\b|there['’]s an issue with the selected model\b"
+    r"|(?:(?:the|claude|AI|API|model|service|selected|is|your|5-|当前|已) ?){0,4}"
+    rf"(?:{_LIMIT}|{_OUTAGE}|{'|'.join(_CAUSES.values())})(?: ?[^\w\s]| for | before |$))",
     re.I | re.M,
 )
 
@@ -79,6 +108,11 @@ class Limit(NamedTuple):
     until: float = 0.0  # when it ends, or 0.0 if the text does not say
 
 
+class Obstacle(NamedTuple):
+    cause: Cause
+    text: str  # the line that says so
+
+
 def find(text: str, now: float) -> Limit | None:
     """The limit or outage that an error reports. Of a long text, the start and the end are read."""
     text = printable(clip(text, 8000))
@@ -86,19 +120,37 @@ def find(text: str, now: float) -> Limit | None:
     if not found:
         return None
     latest = text[text.rfind("\n", 0, found[-1].start()) + 1 :]
-    if _LASTS.search(latest):
+    if _NOT_THE_PROVIDERS.search(latest) or obstacle(text):
         return None
     until = _reset_time(" ".join(latest.split()), now) or _reset_time(" ".join(text.split()), now)
     return Limit(one_line(latest.partition("\n")[0]), until if now < until < now + LONGEST_WAIT else 0.0)
 
 
-def notice(reply: str, now: float) -> Limit | None:
-    """The limit, if a reply is nothing but a notice of one. Some CLIs print that as the model's words."""
-    if len(reply) > 2000 or markers.mentions(reply):
+def obstacle(text: str, is_model: bool = True) -> Obstacle | None:
+    """The obstacle that an error reports, unless a limit is reported after it.
+
+    A plain program may fail with "insufficient balance" about something of its own. So unless the agent is
+    known to be a model, the error must look like a provider's.
+    """
+    text = printable(clip(text, 8000))
+    if _METERED.search(text):
         return None
+    for line in reversed(text.splitlines()):
+        cause = next((cause for cause, wording in _CAUSES.items() if re.search(wording, line, re.I)), None)
+        if cause and (is_model or _FROM_A_PROVIDER.search(line)):
+            return Obstacle(cause, one_line(line))
+        if cause or (_PASSES.search(line) and not line.startswith((" ", "\t"))):  # not a field of its JSON
+            return None
+    return None
+
+
+def is_notice(reply: str) -> bool:
+    """Whether a reply is nothing but a provider's error. Some CLIs print that as the model's words."""
+    if len(reply) > 2000 or markers.mentions(reply):
+        return False
     reply = printable(reply).strip()
     is_short = len(list(filter(str.strip, reply.splitlines()))) <= 3 or reply.endswith(("}", "]"))
-    return find(reply, now) if is_short and _NOTICE.match(" ".join(reply.split())) else None
+    return is_short and bool(_NOTICE.match(" ".join(reply.split())))
 
 
 def _reset_time(text: str, now: float) -> float:

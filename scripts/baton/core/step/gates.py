@@ -110,8 +110,7 @@ def review_chore(run: Run, chore: Task, outcome: Outcome) -> Outcome:
     """A chore is done when it has a verdict, which its marker then holds: DONE passes and FAILED does not."""
     if chore.is_check or outcome.kind == "blocked":
         return outcome
-    passed = verdicts.passed(outcome.answer)
-    passed = verdicts.passed(outcome.text) if passed is None else passed
+    passed = verdicts.passed(outcome.text, outcome.answer)
     # Reviewers often say [FAILED] of the work that they have looked at.
     if (passed is False and (outcome.marker or outcome.stopped)) or (passed and outcome.kind == "done"):
         return outcome._replace(kind="done", detail="", marker=markers.DONE if passed else markers.FAILED)

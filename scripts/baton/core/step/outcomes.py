@@ -16,17 +16,23 @@ from baton.replies import limits, verdicts
 
 FIRST_WAIT, LONGEST_WAIT = 60.0, 1800.0  # seconds, when a limit does not say when it ends
 FREE_RETRIES = 30  # in a row. After them an outage costs attempts, so that a run does end.
+_OBSTACLES = {"account": "no_account", "balance": "no_balance", "key": "bad_key", "model": "no_such_model"}
 
 
-def with_free_retry(run: Run, task: Task, outcome: Outcome) -> Outcome:
-    """A rate limit or an outage is waited out, at no cost in attempts."""
+def with_providers_cause(run: Run, task: Task, outcome: Outcome, is_model: bool) -> Outcome:
+    """A provider's failure costs no attempt: a limit is waited out, and an obstacle is put to the user."""
     if outcome.kind != "failed" or outcome.marker or outcome.asked or task.is_check:
         return outcome
-    now = run.now()
-    if outcome.stopped:  # it may be prose about limits, so the whole reply must be the notice
-        limit = limits.notice(outcome.text, now)
+    if outcome.stopped:  # it may be prose about such errors, so the whole reply must be the notice
+        error = outcome.text.strip() if limits.is_notice(outcome.text) else ""
     else:
-        limit = None if outcome.unclear else limits.find(outcome.detail, now)
+        error = "" if outcome.unclear else outcome.detail
+    if obstacle := limits.obstacle(error, is_model):
+        # A chat shows only the first line, so the provider's own words go on the second.
+        detail = f"{say(run.lang, _OBSTACLES[obstacle.cause])}\n{obstacle.text}"
+        return Outcome("failed", outcome.text, detail, costs_attempt=False, refused=True)
+    now = run.now()
+    limit = limits.find(error, now)
     if not (limit or outcome.retry_after):
         return outcome
     backoff = min(FIRST_WAIT * 2**task.free_retries, LONGEST_WAIT)
@@ -54,7 +60,7 @@ def reviewed(hooks: Hooks, task: Task, outcome: Outcome) -> Outcome | None:
 
 
 def _choice(task: Task, outcome: Outcome) -> str:
-    return verdicts.choice(outcome.answer, task.choices) or verdicts.choice(outcome.text, task.choices)
+    return verdicts.choice(outcome.text, task.choices, outcome.answer)
 
 
 def needs_question(outcome: Outcome) -> bool:
@@ -86,6 +92,8 @@ def _next_state(hooks: Hooks, task: Task, outcome: Outcome) -> Task:
         return _unclear(run, task._replace(note=outcome.detail or outcome.question), outcome)
     if outcome.kind == "blocked":
         return blocked(task, "blocked")
+    if outcome.refused:
+        return blocked(task, "refused")
     if outcome.kind == "done" and task.owner:
         return task._replace(state="done")
     if outcome.kind == "done":

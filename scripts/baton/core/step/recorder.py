@@ -35,7 +35,8 @@ class Recorder:
     def decide(self, job: Job, outcome: Outcome) -> None:
         """The turn has ended. Record that, unless the playbook needs more time or the agent must be asked."""
         converses = self.transport(job).converses(job.spec)
-        outcome = outcomes.with_free_retry(self.run, job.task, outcome)
+        is_model = self.transport(job).is_model(job.spec)
+        outcome = outcomes.with_providers_cause(self.run, job.task, outcome, is_model)
         if outcome.unclear and not converses and not outcome.asked:
             # Starting it again would tell nothing if it was killed, and there is nothing to ask of silence.
             outcome = outcome._replace(asked=not outcome.stopped, unclear=bool(outcome.text.strip()))
