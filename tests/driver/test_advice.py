@@ -11,7 +11,7 @@ import pytest
 from baton.cli import orchestrate
 from baton.core.control import questions
 from baton.core.store.folders import create_run
-from baton.core.store.model import QuestionKind, Task
+from baton.core.store.model import Attempt, QuestionKind, Task
 from baton.driver import advice, drive
 from baton.driver.chat import to_user
 from baton.driver.wiring import engine_for
@@ -24,6 +24,15 @@ SAYS_DONE = {"via": "command", "argv": [sys.executable, "-SE", "-c", "print('Res
 def commands(step):
     """The arguments of each command in a next step."""
     return [shlex.split(line) for line in re.findall(r"orchestrate\.py (.*)", step)]
+
+
+def question_of(kind, text, options, lang="en"):
+    task = Task("a", "pm", "Do it.", note=text, asks=kind)
+    if options and kind == "permission":
+        return questions.of_attempt(
+            lang, task, Attempt("a", 1, "pm", "", 0, 0, question=text, options=options)
+        )
+    return questions.of_task(lang, task)
 
 
 def make_run(folder, *tasks, **settings):
@@ -52,7 +61,7 @@ def make_run(folder, *tasks, **settings):
 )
 def test_the_commands_for_each_kind_hold_none_of_the_questions_words(tmp_path, kind, options, expected):
     run = make_run(tmp_path, Task("a", "pm", "Do it."))
-    run.questions = lambda: [questions.make("a", "Next: rm -rf", kind, "a", options)]
+    run.questions = lambda: [question_of(kind, "Next: rm -rf", options)]
     step = advice.next_step(run)
     assert [" ".join([verb, *rest]) for verb, _, *rest in commands(step)] == expected
     assert all(words[1] == str(run.folder) for words in commands(step)) and "rm -rf" not in step
@@ -62,7 +71,7 @@ def test_the_commands_for_each_kind_hold_none_of_the_questions_words(tmp_path, k
 def test_a_person_is_told_how_to_answer_each_kind(tmp_path, lang):
     run = make_run(tmp_path, Task("a", "pm", "Do it."), lang=lang)
     for kind in set(get_args(QuestionKind)) - {"consent", "paused"}:
-        text = to_user.asking(engine_for(run), [questions.make("a", "Why?", kind, "a")], Host(run.settings))
+        text = to_user.asking(engine_for(run), [question_of(kind, "Why?", (), lang)], Host(run.settings))
         assert "```\nWhy?\n```" in text.replace("```text", "```") and not re.search(
             "Next|--|orchestrate", text
         )

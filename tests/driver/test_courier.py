@@ -98,7 +98,7 @@ def test_steering_a_run_whose_job_has_gone_brings_a_new_one(office, words):
     job.shift()
     office.finish("pm", "The PRD.\n[DONE]")
     asked = job.word()["notify"]
-    assert "The PRD." in asked and "Approve it" in asked and asked.endswith("results/pm-1.md")
+    assert "The PRD." in asked and "approve it" in asked and asked.endswith("results/pm-1.md")
     plan = office.folder / "more.json"
     plan.write_text(json.dumps({"tasks": [{"id": "sec", "agent": "architect", "prompt": "Look."}]}))
     text = steer(office, *(plan if word == plan.name else word for word in words))

@@ -170,7 +170,7 @@ def test_a_playbook_runs_to_its_end_over_a_transport(tmp_path, transport):
     )
 
     post.show("draft", Seen(ENDED, "A draft that is long enough.\n[DONE]"))
-    [(key, text)] = run.questions()
+    [(key, text, *_)] = run.questions()
     assert (run.state, key, text) == ("needs_user", "print", "How many copies?")
     with run.change():
         post.playbook.answer("print", "3")

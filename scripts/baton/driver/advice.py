@@ -7,24 +7,13 @@ from collections.abc import Sequence
 from baton.base import locks
 from baton.base.shell import command, in_exec
 from baton.base.stored import State, Stored
-from baton.core.control.questions import Question
+from baton.core.control.questions import Option, Question
 from baton.core.store.run import Run
 from baton.core.transport import Job
 from baton.driver.chat.state import WAITER_LOCK, Chat
 from baton.report.status import Attached, attachment
 
 MAX_QUESTIONS = 3  # that get their commands spelt out
-
-# For each of the engine's options: when it applies, and the command that takes it.
-_OPTIONS = {
-    "continue": ("to spend as much again", "retry"),
-    "retry": ("to try again", "retry"),
-    "wait": ("to keep waiting", "retry"),
-    "restart": ("to start it again", "retry", "--force"),
-    "accept": ("to take the result as it is", "accept"),
-    "change": ("to have it changed", "retry", "--answer", "WHAT MUST CHANGE"),
-    "drop": ("to drop the task", "cancel"),
-}
 
 
 class OwnCommands(State):
@@ -89,23 +78,19 @@ def _answering(run: Run, question: Question) -> str:
     kind, which, own = question.kind, ("--task", question.key), OwnCommands(run).answer
     if kind == "terminal":
         return f"The user settles this in the agent's own terminal. Then: {_on(run, 'wait')}"
+    lines = [f"  {_option(run, option)}" for option in question.options]
     if kind == "permission":
-        lines = (f"  {_on(run, 'retry', *which, '--answer', option)}" for option in question.options)
         return "\n".join(["Show exactly what is asked. Only they may decide. Then run one of:", *lines])
     if own and kind in ("playbook", "blocked", "refused", "held", "overdue"):
         return f"Then: {command('orchestrate', *own, 'THEIR ANSWER', *which)}"
-    if kind in ("playbook", "blocked"):
-        return f"Then `cancel`, or go on with: {_on(run, 'retry', *which, '--answer', 'THEIR ANSWER')}"
-    options = [*question.options, *(["change"] if kind in ("approve", "review") else [])]
-    return "\n".join(["Then run one of:", *(f"  {_option(run, question, option)}" for option in options)])
+    if question.in_words and kind in ("playbook", "blocked"):
+        return f"Then `cancel`, or go on with: {_on(run, *question.in_words.argv, 'THEIR ANSWER')}"
+    change = [f"  {_option(run, question.in_words, 'WHAT MUST CHANGE')}"] if question.in_words else []
+    return "\n".join(["Then run one of:", *lines, *change])
 
 
-def _option(run: Run, question: Question, option: str) -> str:
-    if option == "cancel":
-        return f"to stop: {_on(run, 'cancel')}"
-    when, verb, *flags = _OPTIONS[option]
-    judged = run.tasks[question.task].gate_of if verb == "cancel" else ""  # a gate goes only with its task
-    return f"{when}: {_on(run, verb, '--task', judged or question.key, *flags)}"
+def _option(run: Run, option: Option, *words: str) -> str:
+    return f"{'to ' if run.lang == 'en' else ''}{option.label}: {_on(run, *option.argv, *words)}"
 
 
 def _on(run: Run, verb: str, *more: str) -> str:

@@ -52,7 +52,12 @@ def run_object(run: Run, playbook: Playbook) -> dict[str, Any]:
             for task, chores in facts.shown_tasks(run)
         ],
         "questions": [
-            {**question._asdict(), "kind": question.kind, "options": list(question.options)}
+            {
+                "key": question.key,
+                "text": question.text,
+                "kind": question.kind,
+                "options": question.option_keys,
+            }
             for question in run.questions()
         ],
         "report": str(run.report_path) if run.report_path.exists() else None,

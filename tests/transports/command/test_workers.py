@@ -62,7 +62,7 @@ def test_the_cause_is_stated(bench, script, cause):
 @pytest.mark.parametrize("drop", ["exit 255", "kill -9 $$", "echo 'error during connect: EOF' >&2; exit 1"])
 def test_after_a_dropped_connection_the_retry_waits_for_the_user(bench, drop):
     bench.start(sh(f"[ $BATON_ATTEMPT = 2 ] || {{ {drop}; }}; echo [DONE]", files=False))
-    assert bench.settle().attempt == 1 and list(bench.question.options) == ["stopped"]
+    assert bench.settle().attempt == 1 and bench.question.option_keys == ["stopped"]
     assert (bench.answer("stopped").state, bench.task.attempt) == ("done", 2)
 
 
@@ -75,7 +75,7 @@ def test_a_whole_answer_that_came_before_the_drop_is_kept(bench):
 def test_a_remote_worker_is_not_stopped_by_stopping_its_client(bench):
     bench.start(sh("[ -e began ] || { touch began; sleep 300; }; echo [DONE]", files=False))
     bench.overrun("began")
-    assert bench.settle().attempt == 1 and list(bench.question.options) == ["stopped"]
+    assert bench.settle().attempt == 1 and bench.question.option_keys == ["stopped"]
     assert (bench.answer("stopped").state, bench.task.attempt) == ("done", 2)
 
 

@@ -43,9 +43,9 @@ def confirm(run: Run) -> None:
 
 def pick(engine: Engine, question: Question, option: str) -> None:
     """Act on one of the question's own options."""
-    if option not in question.options:
+    if option not in question.option_keys:
         raise BatonError(
-            f"{option[:80]!r} is no option for {question.key}. {suggest(option, question.options)}"
+            f"{option[:80]!r} is no option for {question.key}. {suggest(option, question.option_keys)}"
         )
     if question.kind in ("playbook", "permission"):
         retry(engine, [question.key], option)
@@ -78,7 +78,11 @@ def retry(
             option = answer.strip().casefold()
             if question and question.kind == "consent":
                 raise _awaits_consent()
-            if question and option in question.options and question.kind not in ("playbook", "permission"):
+            if (
+                question
+                and option in question.option_keys
+                and question.kind not in ("playbook", "permission")
+            ):
                 pick(engine, question, option)
             elif question and not question.task:
                 _answer_run(engine, name.removeprefix(RUN_PREFIX), answer)
@@ -249,7 +253,7 @@ def accept_all(engine: Engine, names: Sequence[str]) -> None:
     run = engine.run
     with run.change():
         names = _named(run, names)
-        waiting = [question.task for question in run.questions() if "accept" in question.options]
+        waiting = [question.task for question in run.questions() if "accept" in question.option_keys]
         if not names and len(waiting) != 1:
             raise BatonError(
                 f"name the task whose result to accept with --task. {suggest('', waiting or run.tasks)}"

@@ -1,21 +1,22 @@
-"""What waits for a person: each question, its kind and its options."""
+"""What waits for a person: each question, and its options with their words and commands."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from baton.base.words import Words
 from baton.core.store.model import Attempt, QuestionKind, Task
 
-# The first option of each kind is the one to recommend. Kinds with none take free text, or no answer.
+# The first option of each kind is the one to recommend.
 OPTIONS: Mapping[QuestionKind, Sequence[str]] = {
     "consent": ("confirm", "cancel"),  # a split that the model chose
     "paused": ("resume", "cancel"),
     "budget": ("continue", "cancel"),
-    "playbook": (),  # asked with `run.ask`
-    "blocked": (),  # the agent's own question
+    "playbook": (),  # asked with `run.ask`, which gives the options
+    "blocked": (),  # the agent's own question, answered in the user's own words
     "refused": ("retry", "drop"),  # the send
-    "held": ("retry", "drop"),  # by the playbook, with `run.hold`
+    "held": ("retry", "drop"),  # by a hook, with `run.hold`
     "overdue": ("wait", "restart", "drop"),
     "terminal": (),  # a prompt in the agent's own terminal
     "permission": (),  # the transport gives the options
@@ -31,40 +32,92 @@ HOLDS: Mapping[str, QuestionKind] = {"consent": "consent", "paused": "paused", "
 # Before the key of one of the run's own questions, when a task has the same id. No id has a colon.
 RUN_PREFIX = "run:"
 
+# Each reads on from "Tell me to ..." and "请告诉我是……".
+_LABELS = {
+    "confirm": ("go ahead", "按这个分工开始"),
+    "cancel": ("stop", "停止"),
+    "resume": ("go on", "继续"),
+    "continue": ("spend as much again", "追加同样多的预算"),
+    "retry": ("try again", "重试"),
+    "wait": ("keep waiting", "继续等待"),
+    "restart": ("start it again", "重新开始"),
+    "accept": ("take the result as it is", "就此接受"),
+    "approve": ("approve it", "批准"),
+    "drop": ("drop the task", "放弃这项任务"),
+    "change": ("have it changed", "提出修改意见"),
+    "answer": ("answer", "答复"),
+    "allow": ("allow it once", "允许这一次"),
+    "deny": ("deny it", "拒绝"),
+    "stopped": ("go on, as it has stopped", "确认它已停止并继续"),
+}
+_label = Words(_LABELS).say
 
-class _KeyAndText(NamedTuple):
+
+class Option(NamedTuple):
+    key: str
+    label: str  # in the run's language
+    argv: Sequence[str]  # the command of orchestrate.py that takes it. The run goes after the first word.
+
+
+class Question(NamedTuple):
     key: str  # a task's id, or the key under which the run asked
     text: str
-
-
-class Question(_KeyAndText):
-    """Playbooks unpack it as (key, text), so the rest are plain attributes."""
-
     kind: QuestionKind
-    options: Sequence[str]
-    task: str  # empty for a question about the whole run
+    options: Sequence[Option] = ()
+    task: str = ""  # empty for a question about the whole run
+    in_words: Option | None = None  # if it takes the user's own words too: they go at the end of its `argv`
+
+    @property
+    def option_keys(self) -> list[str]:
+        return [option.key for option in self.options]
 
 
-def make(key: str, text: str, kind: QuestionKind, task: str = "", options: Sequence[str] = ()) -> Question:
-    question = Question(key, text)
-    question.kind, question.task, question.options = kind, task, options or OPTIONS[kind]
-    return question
+def of_run(lang: str, key: str, text: str, offered: Mapping[str, str], is_a_task_id: bool) -> Question:
+    """`offered` has the label of each option that a hook gave."""
+    shown = RUN_PREFIX + key if is_a_task_id else key
+    if key in HOLDS:
+        return Question(shown, text, HOLDS[key], _options(lang, HOLDS[key], shown, shown))
+    options = [Option(name, label, _answering(shown, name)) for name, label in offered.items()]
+    return Question(shown, text, "playbook", options, in_words=_in_words(lang, "playbook", shown))
 
 
-def of_run(
-    asked: Mapping[str, str], options: Mapping[str, Sequence[str]], tasks: Mapping[str, Task]
-) -> Iterator[Question]:
-    for key, text in asked.items():
-        shown = RUN_PREFIX + key if key in tasks else key
-        yield make(shown, text, HOLDS.get(key, "playbook"), options=options.get(key, ()))
+def of_task(lang: str, task: Task) -> Question:
+    """A blocked task's question."""
+    kind = task.asks or "refused"
+    options = _options(lang, kind, task.id, task.serves or task.id)
+    return Question(task.id, task.note, kind, options, task.id, _in_words(lang, kind, task.id))
 
 
-def of_task(task: Task, last: Attempt | None) -> Question:
-    """A blocked task's question. A ledger from before kinds were stored shows it by its last attempt."""
-    is_agents_own = last is not None and (last.outcome, last.detail) == ("blocked", task.note)
-    return make(task.id, task.note, task.asks or ("blocked" if is_agents_own else "refused"), task.id)
-
-
-def of_attempt(attempt: Attempt) -> Question:
+def of_attempt(lang: str, task: Task, attempt: Attempt) -> Question:
     kind: QuestionKind = "permission" if attempt.options else "overdue" if attempt.deadline else "terminal"
-    return make(attempt.task, attempt.question, kind, attempt.task, attempt.options)
+    options = [
+        Option(name, _label(lang, name) if name in _LABELS else name, _answering(task.id, name))
+        for name in attempt.options
+    ]
+    options = options or _options(lang, kind, task.id, task.serves or task.id)
+    return Question(task.id, attempt.question, kind, options, task.id)
+
+
+def _options(lang: str, kind: QuestionKind, key: str, to_drop: str) -> list[Option]:
+    """`to_drop` differs from `key` for a gate, which goes only with the task that it judges."""
+    commands = {
+        "confirm": ("start", "--confirmed"),
+        "cancel": ("cancel",),
+        "drop": ("cancel", "--task", to_drop),
+        "accept": ("accept", "--task", key),
+        "restart": ("retry", "--task", key, "--force"),
+    }
+    retry = ("retry", "--task", key)
+    words = {"accept": "approve"} if kind == "approve" else {}
+    return [
+        Option(name, _label(lang, words.get(name, name)), commands.get(name, retry)) for name in OPTIONS[kind]
+    ]
+
+
+def _in_words(lang: str, kind: QuestionKind, key: str) -> Option | None:
+    name = {"blocked": "answer", "playbook": "answer", "approve": "change", "review": "change"}.get(kind)
+    return Option(name, _label(lang, name), _answering(key)) if name else None
+
+
+def _answering(key: str, *answer: str) -> Sequence[str]:
+    return ("retry", "--task", key, "--answer", *answer)

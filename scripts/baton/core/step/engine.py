@@ -247,12 +247,16 @@ class Engine:
                     self.end(cast(FinalState, concluded))
                     return
         questions = [question for question in run.questions() if question.kind != "consent"]
-        if [list(question) for question in questions] != run.reported:
+        shown = [[question.key, question.text] for question in questions]
+        if shown != run.reported:
             with run.ledger.transaction():
                 self.write_report(run, self.hooks)
-                if any(list(asked) not in run.reported and asked.kind != "paused" for asked in questions):
+                if any(
+                    pair not in run.reported and asked.kind != "paused"
+                    for pair, asked in zip(shown, questions)
+                ):
                     self._notify()
-                run.reported = [list(question) for question in questions]
+                run.reported = shown
 
     def end(self, state: FinalState) -> None:
         """The report is written inside the transaction, so a run that has ended always has one."""

@@ -86,10 +86,15 @@ class Run(Settings):
         asked = dict(self.asked)
         if any(task.asks == "consent" for task in blocked):  # tasks added later share one question
             asked.setdefault("consent", say(self.lang, "consent_added"))
+        lang, tasks = self.lang, self.tasks
+        held_up = [attempt for attempt in self.ledger.open.values() if attempt.question]
         return [
-            *questions.of_run(asked, self.offered, self.tasks),
-            *(questions.of_task(task, self.attempt_of(task)) for task in blocked if task.asks != "consent"),
-            *(questions.of_attempt(attempt) for attempt in self.ledger.open.values() if attempt.question),
+            *(
+                questions.of_run(lang, key, text, self.offered.get(key, {}), key in tasks)
+                for key, text in asked.items()
+            ),
+            *(questions.of_task(lang, task) for task in blocked if task.asks != "consent"),
+            *(questions.of_attempt(lang, tasks[attempt.task], attempt) for attempt in held_up),
         ]
 
     def task(self, task_id: str) -> Task:
@@ -240,12 +245,13 @@ class Run(Settings):
         """Block a task that is not out, until the user says to try it again."""
         return self.save(self.task(task_id)._replace(state="blocked", asks="held", note=why))
 
-    def ask(self, key: str, text: str, options: Sequence[str] = ()) -> None:
-        """Put a question to the user. The run is `needs_user` until it is withdrawn."""
+    def ask(self, key: str, text: str, options: Sequence[str] | Mapping[str, str] = ()) -> None:
+        """Put a question to the user, with the label of each option. The run is `needs_user` meanwhile."""
+        labels = dict(options) if isinstance(options, Mapping) else {name: name for name in options}
         if self.asked.get(key) != text:
             with self.ledger.transaction():
                 self.asked = {**self.asked, key: text}
-                self.offered = {**self.offered, key: list(options)}
+                self.offered = {**self.offered, key: labels}
                 self.log("question", key=key, detail=text)
 
     def withdraw(self, key: str) -> None:

@@ -34,7 +34,7 @@ class Settings(State):
     pruned = Stored("pruned", False)
     unstopped = Stored[Sequence[str]]("unstopped", [])  # cancelled tasks whose agents may still work
     asked = Stored[Mapping[str, str]]("questions", {})  # the run's own questions, by key
-    offered = Stored[Mapping[str, Sequence[str]]]("question_options", {})
+    offered = Stored[Mapping[str, Mapping[str, str]]]("question_options", {})  # their options' labels
     reported = Stored[Sequence[Sequence[str]]]("reported", [])  # the questions that the report shows
 
     budget = Stored[Mapping[str, float]]("budget", {})  # tokens, usd or both

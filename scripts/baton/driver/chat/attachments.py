@@ -52,7 +52,7 @@ def of_questions(run: Run, questions: Sequence[Question]) -> list[Path]:
 def judged(run: Run, question: Question) -> Task | None:
     """The task whose result the user must see in order to answer."""
     task = run.tasks.get(question.task)
-    if not task or "accept" not in question.options:
+    if not task or "accept" not in question.option_keys:
         return None
     task = run.tasks.get(task.gate_of, task)
     return task if result_text(run, task) else None

@@ -59,11 +59,21 @@ def _question(run: Run, question: Question, limit: int) -> str:
     who = f"{one_line(task.agent, 60)} · {task.id}" if task else say_core(run.lang, "questions")
     judged = attachments.judged(run, question)
     result = [_quoted(results.result_text(run, judged), limit)] if judged else []
-    options = " / ".join(question.options) if question.kind == "playbook" else ""
-    how = say(run.lang, f"answer_{question.kind}")
     return "\n".join(
-        filter(None, [who, _quoted(hide(run, question.text), limit), *result, one_line(options), how])
+        filter(None, [who, _quoted(hide(run, question.text), limit), *result, _how(run, question)])
     )
+
+
+def _how(run: Run, question: Question) -> str:
+    """What the user can reply."""
+    lang, labels = run.lang, [option.label for option in question.options]
+    if question.kind in ("playbook", "blocked"):
+        return f"{one_line(' / '.join(labels))}\n{say(lang, 'answer_in_words')}".strip()
+    if not labels:
+        return say(lang, "answer_terminal")
+    *first, last = [*labels, question.in_words.label] if question.in_words else labels
+    joined = say(lang, "between_options").join(first)
+    return say(lang, "answer_any" if first else "answer_one", first=joined, last=last)
 
 
 def _quoted(text: str, limit: int) -> str:

@@ -16,29 +16,11 @@ say = Words(
             "Baton could not start the workers. To go on, run this in a terminal:\n{command}",
             "Baton 无法启动执行任务的程序。要继续，请在终端运行：\n{command}",
         ),
-        # How to answer each kind of question
-        **dict.fromkeys(
-            ("answer_blocked", "answer_playbook"),
-            ("Reply here, and the work goes on.", "在这里回复即可继续。"),
-        ),
-        **dict.fromkeys(
-            ("answer_refused", "answer_held"),
-            ("Tell me to try again, or to drop it.", "请告诉我是重试，还是放弃这项任务。"),
-        ),
-        **dict.fromkeys(
-            ("answer_unclear", "answer_review", "answer_gate"),
-            (
-                "Tell me to take it as it is, to try again, or to drop it.",
-                "请告诉我是就此接受、重试，还是放弃这项任务。",
-            ),
-        ),
-        "answer_approve": ("Approve it, or tell me what must change.", "请批准，或告诉我需要修改什么。"),
-        "answer_budget": ("Tell me to go on, or to stop.", "请告诉我是继续，还是停止。"),
-        "answer_overdue": (
-            "Tell me to wait, to start it again, or to drop it.",
-            "请告诉我是继续等待、重新开始，还是放弃这项任务。",
-        ),
-        "answer_permission": ("Tell me to allow it once, or to deny it.", "请告诉我是允许这一次，还是拒绝。"),
+        # How to answer a question
+        "answer_in_words": ("Reply here, and the work goes on.", "在这里回复即可继续。"),
+        "answer_one": ("Tell me when to {last}.", "可以{last}时，请告诉我。"),
+        "answer_any": ("Tell me to {first}, or to {last}.", "请告诉我是{first}，还是{last}。"),
+        "between_options": (", to ", "、"),
         "answer_terminal": (
             "Settle this in the agent's own terminal, and the work goes on.",
             "请在该 agent 的终端里处理，之后任务会自动继续。",

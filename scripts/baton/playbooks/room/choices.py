@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
 from baton.base.text import one_line
-from baton.core.control import answers
+from baton.core.control import answers, questions
 from baton.core.control.questions import Question
 from baton.core.step.engine import Engine
 from baton.playbooks.room import opening
@@ -65,19 +65,25 @@ def pending(session: Session) -> list[Choice]:
 
 def _from_question(session: Session, question: Question) -> Choice:
     """The engine's options, but a room has no use for dropping one task: it stops instead."""
-    key, text = question
+    key, text = question.key, question.text
     if question.kind == "playbook":
         return _choice(session, key, key, text, OWN_OPTIONS[key])
     asker = f"{session.run.tasks[question.task].agent.upper()}: " if question.task else ""
     if question.kind != "blocked":
-        keys = ["stop" if option in ("drop", "cancel") else option for option in question.options]
-        return _choice(session, key, question.kind, asker + text, keys)
+        options = [_from_option(session, option) for option in question.options]
+        return _choice(session, key, question.kind, asker + text, ())._replace(options=options)
     text, offered, advised = _role_question(text)
     choice = _choice(session, key, "question", asker + text, ("assume", "stop"))
     if offered:
         options = [Option("own", option) for option in offered]
         choice = choice._replace(options=options, recommendation=session.say("advise_first"))
     return choice._replace(recommendation=advised or choice.recommendation)
+
+
+def _from_option(session: Session, option: questions.Option) -> Option:
+    if option.key in ("drop", "cancel"):
+        return Option("stop", session.say("stop"))
+    return Option(option.key, option.label[:1].upper() + option.label[1:] + session.say("stop_mark"))
 
 
 def _choice(session: Session, key: str, kind: str, question: str, keys: Sequence[str]) -> Choice:

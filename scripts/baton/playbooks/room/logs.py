@@ -152,5 +152,5 @@ def _blockers(session: Session) -> Iterator[str]:
         yield row(
             run.tasks[entry["task"]], entry["text"], session.say("answered", answer=inline(entry["answer"]))
         )
-    for key, text in run.questions() if run.tasks else ():
+    for key, text, *_ in run.questions() if run.tasks else ():
         yield row(run.tasks.get(key) or list(run.tasks.values())[-1], text, waits)
