@@ -14,7 +14,7 @@ from baton.base.words import say
 from baton.core.playbook import Playbook
 from baton.core.store.model import Task
 from baton.core.store.run import Run
-from baton.core.work import cost, results, votes
+from baton.core.work import answer, cost, results, votes
 from baton.report import facts
 from baton.report.progress import elapsed, headline
 
@@ -47,6 +47,8 @@ def run_object(run: Run, playbook: Playbook) -> dict[str, Any]:
         "run": str(run.folder),
         "state": run.state,
         "goal": run.goal,
+        "answer": answer.text(run),
+        "flags": [flag._asdict() for flag in answer.flags(run)],
         "tasks": [
             {**_task_object(run, task, chores), **playbook.task_status(task)}
             for task, chores in facts.shown_tasks(run)

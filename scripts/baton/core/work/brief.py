@@ -79,6 +79,8 @@ class _Writer:
         for question, answer in task.answers:
             yield self.part("answer", question=fenced(question), answer=answer)
         yield self._last_attempt()
+        if not (judged or run.playbook_name):
+            yield self.part("findings")
         if task.choices:
             yield self.part("choices", choices=" | ".join(task.choices))
         if self.has_files and not (judged or task.choices or run.playbook_name):

@@ -1,0 +1,234 @@
+"""What a plan's run gives the user: its final results, its flags, its answer, and what is missing.
+
+The chat's message, the documents and the run object are all laid out from these. A playbook words its own
+ending, so its run has neither flags nor an answer.
+"""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Optional
+
+from baton.base.markdown import Line, is_rule, outline
+from baton.base.patterns import pattern
+from baton.base.stored import State, Stored
+from baton.base.text import printable
+from baton.base.words import Words
+from baton.core.step.scheduler import downstream
+from baton.core.store.model import Task
+from baton.core.store.run import Run
+from baton.core.work.results import result_text
+from baton.core.work.secrets import hide
+from baton.replies import labels
+
+FLAG_MARK = "⚠"
+
+say = Words(
+    {
+        "whose": (" ({names})", "（{names}）"),
+        "comma": (", ", "、"),
+        "not_started": (
+            "Not started, as it needs the result of {names}.",
+            "要等{names}的结果，所以没有开始。",
+        ),
+        "stopped": ("Stopped before it had finished.", "还没做完就停止了。"),
+        "no_result": ("It gave no result.", "没有给出结果。"),
+    }
+).say
+
+# A label such as "五、结论" or "**Conclusion:**", and what follows it on its line.
+_CONCLUSION = pattern(
+    r"[\W\d一二三四五六七八九十]{0,8}(?:(?:最终|总体|评审|核心)?(?:结论|总结)(?:[与和及]建议)?"
+    r"|(?:final |overall )?(?:conclusions?|recommendation|bottom line|summary|tl;?dr))"
+    r"[ *_]{0,4}(?:[:：](?:\*\*\s)?(.*))?",
+    re.I,
+)
+_FOR_CODE = pattern(r"\W{0,8}(?:choice|verdict)\W{0,4}[:：]", re.I)
+_ONE_CITATION = r"[\[【(（]\s?F\d{1,5}(?:\s?[,，、;/~–-]\s?F?\d{1,5}){0,50}\s?[\]】)）]"
+_CITATIONS = pattern(rf" ?{_ONE_CITATION}(?:[ ,，、]{{0,2}}{_ONE_CITATION})*")
+
+
+class Flag(NamedTuple):
+    id: str  # F1, F2...
+    task: str
+    agent: str
+    text: str
+
+
+class Answer(NamedTuple):
+    body: str  # Markdown, as a model wrote it
+    flags: Sequence[Flag]  # those that the body does not account for
+    task: Optional[Task] = None  # the one final result, if that is the body
+
+
+class Missing(NamedTuple):
+    task: Task
+    why: str  # in the run's language. The first line is enough for a chat.
+
+
+class Summed(State):
+    """The last summary, as it was written, and the `basis` that it was written from."""
+
+    text = Stored("summary_text", "")
+    basis = Stored("summary_basis", "")
+
+
+def work(run: Run) -> list[Task]:
+    """The tasks that the user asked for and still wants, in the plan's order."""
+    return [task for task in run.work() if not (task.chore or task.dropped or task.set_aside)]
+
+
+def final_results(run: Run) -> list[Task]:
+    """The finished tasks that no finished task builds on."""
+    done = [task for task in work(run) if task.state == "done"]
+    built_on = {name for task in run.tasks.values() if task.state == "done" for name in task.after}
+    return [task for task in done if task.id not in built_on]
+
+
+def missing(run: Run) -> list[Missing]:
+    """The tasks that will give no result unless the user steps in."""
+    stopped = _stopped(run)
+    return [Missing(task, _why_missing(run, task)) for task in work(run) if task.id in stopped]
+
+
+def is_settled(run: Run) -> bool:
+    """Whether all the results are in that can come: the run has ended, or only waits to hear of a retry."""
+    if run.ended or run.asked or any(task.state == "running" for task in work(run)):
+        return bool(run.ended)
+    stopped = _stopped(run)
+    return all(task.state == "done" or task.id in stopped for task in work(run))
+
+
+def _stopped(run: Run) -> set[str]:
+    """The ids of the tasks that have stopped short of a result, and of those that wait for them."""
+    roots = [
+        task.id
+        for task in work(run)
+        if task.state in ("failed", "skipped", "cancelled") or task.asks in ("refused", "held")
+    ]
+    return {*roots, *(name for name in downstream(run.tasks, roots) if run.tasks[name].state == "waiting")}
+
+
+def _why_missing(run: Run, task: Task) -> str:
+    unfinished = [run.tasks[name] for name in task.after if run.tasks[name].state != "done"]
+    if task.state in ("skipped", "waiting") and unfinished:
+        return say(run.lang, "not_started", names=names(run, (other.agent for other in unfinished)))
+    return hide(run, task.note) or say(run.lang, "stopped" if task.state == "cancelled" else "no_result")
+
+
+def flags(run: Run) -> list[Flag]:
+    """Numbered in the order of the tasks. An agent that failed may have found something before it did."""
+    found: list[Flag] = []
+    for task in [] if run.playbook_name else work(run):
+        if task.state in ("done", "failed"):
+            for text in labels.flags(result_text(run, task) or hide(run, task.note)):
+                found.append(Flag(f"F{len(found) + 1}", task.id, task.agent, text))
+    return found
+
+
+def basis(run: Run) -> str:
+    """A digest that changes whenever a result comes, goes or is replaced."""
+    parts = [f"{task.id}:{task.version}:{task.attempt if task.state == 'done' else ''}" for task in work(run)]
+    parts += [flag.text for flag in flags(run)]  # a citation means a flag by its number
+    return f"{zlib.crc32(' '.join(parts).encode('utf-8', 'replace')):08x}"
+
+
+def of_run(run: Run) -> Answer | None:
+    """The summary, or else the one final result. None while there is neither."""
+    if run.playbook_name or not is_settled(run):
+        return None
+    summed = Summed(run)
+    if summed.text and summed.basis == basis(run):
+        return _with_names(run, summed.text, flags(run))
+    finals = final_results(run)
+    body = result_text(run, finals[0]) if len(finals) == 1 else ""
+    if not body:
+        return None
+    return Answer(readable(body), [flag for flag in flags(run) if flag.text not in body], finals[0])
+
+
+def text(run: Run) -> str | None:
+    """The whole answer, with every flag that it does not cite under it."""
+    answer = of_run(run)
+    if not answer:
+        return None
+    return "\n\n".join([answer.body, *(flag_line(run, flag) for flag in answer.flags)])
+
+
+def flag_line(run: Run, flag: Flag) -> str:
+    return f"{FLAG_MARK} {flag.text}{say(run.lang, 'whose', names=run.name_of(flag.agent))}"
+
+
+def names(run: Run, agents: Iterable[str]) -> str:
+    return say(run.lang, "comma").join(dict.fromkeys(map(run.name_of, agents)))
+
+
+def readable(result: str) -> str:
+    """A result for a person: the label `FLAG:`, which is there for code, becomes a warning sign."""
+    lines: list[str | None] = list(re.split(r"\r\n?|\n", result.lstrip("\ufeff")))
+    shown: dict[int, list[str]] = {}
+    for found in labels.find(result, labels.FLAG):
+        for index in found.lines:
+            lines[index] = None
+        parts = shown.setdefault(found.lines.start, [found.before] if found.before.strip() else [])
+        if not labels.says_nothing(found.value):
+            parts.append(f"{FLAG_MARK} {found.value}")
+    for index, parts in shown.items():
+        lines[index] = "\n".join(parts) or None
+    return "\n".join(line for line in lines if line is not None).strip()
+
+
+def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
+    """Turn each citation, such as [F1] or [F2-F4], into the names of those who raised the flags."""
+    cited: set[Flag] = set()
+
+    def whose(citation: re.Match[str]) -> str:
+        spans = re.findall(r"(\d+)(?:\s?[~–-]\s?F?(\d+))?", citation[0])
+        meant = [flag for first, last in spans for flag in known[int(first) - 1 : int(last or first)]]
+        if not meant:  # "(F5)" may be a key on the keyboard
+            return citation[0]
+        cited.update(meant)
+        return say(run.lang, "whose", names=names(run, (flag.agent for flag in meant)))
+
+    body = _CITATIONS.sub(whose, readable(hide(run, summary)))
+    return Answer(body, [flag for flag in known if flag not in cited])
+
+
+def first_line(result: str) -> str:
+    """What a result concludes, as one whole line. Empty if it has no sentence, as with a bare table.
+
+    A brief asks for the conclusion first. An agent that opens with a title or a lead-in has not done that,
+    and then what it labels as its conclusion says more than its first sentence does.
+    """
+    lines = [
+        line
+        for line in outline(labels.without(printable(result), labels.FLAG))
+        if line.text and line.code is None and not (is_rule(line.text) or _FOR_CODE.match(line.text))
+    ]
+    if lines and not _is_sentence(lines[0]):
+        for index, line in enumerate(lines):
+            label = _CONCLUSION.fullmatch(line.text[:2000])
+            if label and _plain(label[1] or ""):
+                return _plain(label[1])
+            if label and any(map(_is_sentence, lines[index + 1 : index + 2])):
+                return _plain(lines[index + 1].text)
+    sentence = next(filter(_is_sentence, lines), None) or next((line for line in lines if line.level), None)
+    if not sentence:
+        return ""
+    label = _CONCLUSION.fullmatch(sentence.text[:2000])
+    return _plain(label[1] if label and label[1] else sentence.text)
+
+
+def _is_sentence(line: Line) -> bool:
+    words = _plain(line.text)
+    is_label = bool(_CONCLUSION.fullmatch(words[:2000])) and not re.search("[:：]", words)
+    return bool(words) and not (
+        line.level or is_label or words.startswith("|") or words.endswith((":", "："))
+    )
+
+
+def _plain(line: str) -> str:
+    """Without its bullet and its bold, so that it can stand inside another line."""
+    return re.sub(r"^\s*(?:[-*+•>] |\d{1,3}[.)] )+", "", line).replace("**", "").strip()
