@@ -60,7 +60,7 @@ def pytest_runtestloop(session):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real") and not (TOOLS.is_dir() and loopback_only()):
-        pytest.skip("needs the real programs and a network namespace: run `python3 tests/run.py`")
+        pytest.skip("needs the real programs and a network namespace: run `python3 tests/run.py --all`")
 
 
 @pytest.hookimpl(hookwrapper=True)

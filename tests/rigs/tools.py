@@ -16,6 +16,7 @@ REPO = Path(__file__).resolve().parents[2]
 SCRIPTS = REPO / "scripts"
 TOOLS = Path(os.environ.get("BATON_TEST_TOOLS") or Path.home() / ".cache" / "baton-tests")
 BINS = [TOOLS / "tmux/usr/bin", TOOLS / "node/node_modules/.bin", TOOLS / "cli/node_modules/.bin"]
+BYTECODE = TOOLS / "bytecode"
 COMPILED = {}  # the variable that points Python at compiled modules, once `precompile` has made them
 
 _IMPORT_ALL = """
@@ -27,8 +28,8 @@ for path in pathlib.Path("baton").rglob("*.py"):
 
 
 def precompile():
-    """Baton writes no bytecode, so compiling is most of what a command costs. Do it once, in the tools."""
-    COMPILED["PYTHONPYCACHEPREFIX"] = str(TOOLS / "bytecode")
+    """Baton keeps its bytecode under HOME, and each test has a new HOME. So compile once, for all tests."""
+    COMPILED["PYTHONPYCACHEPREFIX"] = str(BYTECODE)
     subprocess.run([sys.executable, "-c", _IMPORT_ALL], cwd=SCRIPTS, env=COMPILED, check=True)
 
 
@@ -42,7 +43,7 @@ def program(name):
     for folder in BINS:
         if (folder / name).exists():
             return folder / name
-    raise FileNotFoundError(f"{name} is not in {TOOLS}; run `python3 tests/run.py`")
+    raise FileNotFoundError(f"{name} is not in {TOOLS}; run `python3 tests/run.py --install`")
 
 
 def loopback_only():
