@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 from rigs.desk import Desk
+from rigs.scenes import play_all
 from rigs.stand_in import Office
 from rigs.terminals import terminals
 from rigs.tools import TOOLS, clean_env, loopback_only, precompile
@@ -68,6 +69,27 @@ def pytest_runtest_makereport():
     report = (yield).get_result()
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+
+
+@pytest.fixture(scope="session")
+def scene(request, tmp_path_factory):
+    """Plays all the tests that take a `scene`: see rigs/scenes.py. The hook below gives each its own."""
+    items = [item for item in request.session.items if _takes_scene(item)]
+    return play_all(items, tmp_path_factory.mktemp("scenes"))
+
+
+def _takes_scene(item):
+    return "scene" in item.fixturenames and item.get_closest_marker("gateway")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if not _takes_scene(pyfuncitem):
+        return None
+    played = pyfuncitem.funcargs["scene"][pyfuncitem]
+    print(played.transcript())
+    played.verify()
+    return True
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from rigs.cli_model import HttpError
 from rigs.gateway import TOKEN
 from rigs.gateway_model import worker
 from rigs.scenes import plan, report_of
-from rigs.tools import until
 
 pytestmark = pytest.mark.gateway
 
@@ -28,7 +27,7 @@ def test_the_report_arrives_as_a_file_in_a_turn_that_the_user_began(scene):
         last = gateway.history(lead.session)[-1]["content"]
         return [(part["type"], part["attachment"]["label"]) for part in last if "attachment" in part]
 
-    assert until(attached, what="the attachment") == [("attachment", "report.md")]
+    assert lead.until(attached, what="the attachment") == [("attachment", "report.md")]
 
 
 def test_a_short_parallel_run_takes_three_model_calls(scene):
@@ -67,7 +66,7 @@ def test_a_reply_of_ten_thousand_characters_keeps_its_ending(scene):
     assert "THE CONCLUSION" in reply and len(reply.encode()) < 8192
     assert long.removesuffix("\n[DONE]") in report_of(lead)
     assert len(scene.briefs(pm)) == 1
-    until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the reply-back turn")
+    lead.until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the reply-back turn")
 
 
 def test_a_provider_error_is_retried_with_its_cause(scene):
@@ -77,7 +76,7 @@ def test_a_provider_error_is_retried_with_its_cause(scene):
     assert "The PRD." in lead.ask("让 pm 写 PRD")
     assert "HTTP 400" in scene.briefs(pm)[-1]
     assert "尝试次数：2" in report_of(lead)
-    until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the notice of the failure")
+    lead.until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the notice of the failure")
 
 
 def test_three_failures_stop_with_the_history_and_the_other_result(scene):
@@ -111,14 +110,14 @@ def test_a_long_run_ends_through_the_trigger_in_six_calls_and_leaves_no_job(scen
     lead.say("让 pm 和 lint 并行")
     lead.await_turn()
     first.release()  # one result alone is nothing to do
-    until(lambda: list(Path(lead.run, "results").glob("prd-*")), 200, "the first result")
+    lead.until(lambda: list(Path(lead.run, "results").glob("prd-*")), 200, "the first result")
     written = time.time() * 1000
-    until(lambda: gateway.jobs(lead.run)[0].get("lastTriggerEvalAtMs", 0) > written + 5000, 200)
+    lead.until(lambda: gateway.jobs(lead.run)[0].get("lastTriggerEvalAtMs", 0) > written + 5000, 200)
     assert lead.calls_after_reading == 4
     last.release()
     reply = lead.await_reply()
     assert "Slow PRD." in reply and "Slow lint." in reply
-    until(lambda: any("Slow PRD." in text for text in gateway.said(lead.session)), what="the delivery")
+    lead.until(lambda: any("Slow PRD." in text for text in gateway.said(lead.session)), what="the delivery")
     assert gateway.jobs(lead.run) == []
     assert (lead.calls_after_reading, (scene.folder / "starts").read_text()) == (6, "x")
 

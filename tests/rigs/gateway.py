@@ -39,6 +39,10 @@ _JAMMED = re.compile(
 PRICES = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0}  # dollars for a million tokens
 
 
+class Jammed(Exception):
+    """OpenClaw is stuck on a lock of its own, so the case says nothing about Baton."""
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -105,7 +109,7 @@ class Gateway:
         self.workspace = home / ".openclaw/workspace"
         self.skill = home / ".openclaw/skills/baton-orchestrator"
         self.process = self.chats = None
-        self._reading, self._read, self._jammed = threading.Lock(), 0, False  # of its log
+        self._reading, self._read, self._jam = threading.Lock(), 0, None
         self.mains = []  # the main agent's conversations: see main_agent.py
         self.install()
         config = _config(home, self.port, model.url, agents, [self.program.parent, *BINS])
@@ -154,14 +158,15 @@ class Gateway:
             except OSError:
                 return False
 
-    def has_jammed(self):
+    def raise_if_jammed(self):
         """Short of CPU, 2026.9.6 can fail turns, or drop a job's message, over locks of its own."""
         with self._reading, open(self.home / "openclaw.log", "rb") as log:
             log.seek(self._read)
             lines = log.read().rpartition(b"\n")[0]
             self._read += len(lines)
-            self._jammed = self._jammed or bool(_JAMMED.search(lines))
-        return self._jammed
+            self._jam = self._jam or _JAMMED.search(lines)
+        if self._jam:
+            raise Jammed(f"OpenClaw has jammed: {self._jam[0].decode(errors='replace')}")
 
     def stop(self, how=signal.SIGTERM):
         for number in (how, signal.SIGKILL) if self.process else ():

@@ -90,9 +90,9 @@ class Lead:
 
     def until(self, condition, timeout=400, what="the condition"):
         def checked():
+            self.gateway.raise_if_jammed()
             errors = [request.error for request in self.requests if request.error]
             assert not errors, errors[0]
-            assert not self.gateway.has_jammed(), "OpenClaw has jammed"
             return condition() or time.sleep(0.4)  # many cases poll at once, and the gateway needs the CPU
 
         return until(checked, timeout, what)

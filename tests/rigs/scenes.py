@@ -7,6 +7,9 @@ that were selected are played, and each then reports its own outcome. The `gatew
     config={...}          a change to the config; the tests with the same change play together
     alone=True            nothing else at the same time, and last
     slow=True             starts before the others
+
+A case is played again, on a new gateway, only if it ended in `Jammed`. Any other failure stands. So wait
+with `lead.until`, which raises that as soon as OpenClaw jams.
 """
 
 import contextlib
@@ -20,12 +23,12 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rigs.gateway import real_gateway
+from rigs.gateway import Jammed, real_gateway
 from rigs.gateway_model import briefs, worker
 from rigs.main_agent import Lead
 
 AT_ONCE = 6  # with more, a gateway on two cores is apt to jam
-GATEWAYS = 3  # for one release, if they keep jamming. A failure on a sound gateway is never played again.
+GATEWAYS = 3  # for one release, if they keep jamming
 STAFF = [f"staff{number:02}" for number in range(1, 27)]
 AGENTS = {"pm": {"name": "产品经理"}, **{name: {} for name in STAFF}}
 OPEN = {"sessions": {"visibility": "all"}, "agentToAgent": {"enabled": True}}  # the default from 2026.9.2
@@ -59,7 +62,7 @@ class Hold:
         return {"via": "command", "argv": [sys.executable, "-c", code]}
 
 
-class Scene:
+class GatewayScene:
     def __init__(self, gateway, free, folder):
         self.gateway, self.chats, self.folder = gateway, gateway.chats, folder
         self._free, self._heard, self._holds, self._leads = free, {}, [], []
@@ -132,6 +135,7 @@ class Scene:
     def play(self, test, arguments):
         began = time.monotonic()
         try:
+            self.gateway.raise_if_jammed()
             test(scene=self, **arguments)
             for lead in self._leads:
                 lead.until(lambda lead=lead: not lead.run or not self.gateway.jobs(lead.run), 200, "no job")
@@ -153,11 +157,6 @@ class Scene:
             assert condition(), failure
         for post in self._posts():
             assert not [word for word in PROTOCOL_WORDS if word in post.text], post.text
-
-    def has_passed(self):
-        with contextlib.suppress(Exception):
-            return self.verify() is None
-        return False
 
     def transcript(self):
         lines = [(post.at, f"CHAT {post.file or ''} {post.text}") for post in self._posts()]
@@ -186,26 +185,28 @@ def play_all(items, folder):
                 home, AGENTS, OPEN if release else None, telegram=True, release=release or None
             ) as gateway:
                 _play_on(gateway, home, tests, scenes)
-            if not gateway.has_jammed():
+            tests = [item for item in tests if isinstance(scenes[item].error, Jammed)]
+            if not tests:
                 break
-            tests = [item for item in tests if item not in scenes or not scenes[item].has_passed()]
-            warnings.warn(f"OpenClaw jammed, so {len(tests)} cases get a new one: see {home}", stacklevel=1)
+            errors = [f"{item.name}: {scenes[item].error}" for item in tests]
+            warnings.warn("\n".join([f"These cases met a jam; see {home}", *errors]), stacklevel=1)
     return scenes
 
 
 def _play_on(gateway, home, tests, scenes):
     free = STAFF[::-1]
     for _, batch in _grouped(tests, _batch):
-        if not gateway.has_jammed():
-            scenes.update({item: Scene(gateway, free, home / _folder_name(item)) for item in batch})
-            _play_together(gateway, batch, scenes)
+        scenes.update({item: GatewayScene(gateway, free, home / _folder_name(item)) for item in batch})
+        _play_together(gateway, batch, scenes)
 
 
 def _play_together(gateway, batch, scenes):
     change = _wish(batch[0], "config")
     with contextlib.ExitStack() as stack:
-        if change:
-            stack.enter_context(gateway.reconfigured(change))
+        with contextlib.suppress(Jammed):  # a jammed gateway may not reload, and each case will say so itself
+            gateway.raise_if_jammed()
+            if change:
+                stack.enter_context(gateway.reconfigured(change))
         pool = stack.enter_context(ThreadPoolExecutor(AT_ONCE))
         for item in sorted(batch, key=lambda item: not _wish(item, "slow")):
             arguments = item.callspec.params if hasattr(item, "callspec") else {}
