@@ -37,6 +37,9 @@ class Seen(NamedTuple):
     exit_status: Optional[int] = None  # of a process that ended by itself
     options: Sequence[str] = ()  # with NEEDS_PERSON: the answers that `Transport.answer` takes
     costs_attempt: bool = True  # False with ERROR when the brief never reached the agent
+    # With UNKNOWN: the look failed or is not back yet, so the agent may be at work and must not be retried.
+    # At the deadline, `detail` is put to the user. With no `detail`, the engine waits for the next look.
+    blind: bool = False
 
 
 class Job:

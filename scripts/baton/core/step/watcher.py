@@ -103,16 +103,20 @@ class Watcher(Recorder):
         if is_at_work and self.transport(job).expires:
             self._expire(job, seen, say(lang, "expired", time=time))
         elif seen.status == UNKNOWN and not is_at_work:
-            self._never_seen(job, say(lang, "silent", time=time))
+            self._never_seen(job, seen, say(lang, "silent", time=time))
         else:  # a retry would queue behind this attempt and do the work twice
             question = say(lang, "overdue" if is_at_work else "untaken", agent=job.agent, time=time)
             job.save(job.attempt._replace(question=question))
 
-    def _never_seen(self, job: Job, why: str) -> None:
+    def _never_seen(self, job: Job, seen: Seen, why: str) -> None:
         """A file with no clear ending may still hold the whole work, so it is asked about, not done again."""
+        if seen.blind and not seen.detail:
+            return
         file = read_result(job.result_path)
         if file.text.strip() and not file.problem and not job.asks_about:
             self.decide(job, evidence.unclear(file.text, say(self.run.lang, "no_marker")))
+        elif seen.blind:
+            job.save(job.attempt._replace(question=job.attempt.question or seen.detail))
         else:
             self.give_up(job, file.problem or why)
 

@@ -48,13 +48,13 @@ class Gateway:
     def rows(self, enough: Callable[[list[Row]], bool] = lambda rows: True, **filters: Any) -> list[Row]:
         """The sessions, latest first, page by page until they are `enough`."""
         rows: list[Row] = []
+        pages = 0
         for page in self._pages("sessions_list", PAGE, **filters):
-            found = parse_rows(page)
-            if found is None:
-                raise GatewayError("it did not answer sessions_list with sessions")
-            rows += (row if ":" in row.key else row._replace(key=main_session(row.agent)) for row in found)
+            rows, pages = rows + _rows_of(page), pages + 1
             if enough(rows):
-                break
+                return rows
+        if pages > 1:  # a session at work jumps to the top, and so can slip between two pages
+            rows = _rows_of(next(self._pages("sessions_list", PAGE, **filters))) + rows
         return rows
 
     def unlisted(self, key: str) -> list[Row]:
@@ -95,11 +95,16 @@ class Gateway:
                 return str(task.get("taskId"))
         return None
 
+    @property
+    def cli(self) -> str | None:
+        """OpenClaw's own program, if there is one here and it talks to this gateway."""
+        return None if self._config.get("gateway", "mode") == "remote" else shutil.which("openclaw")
+
     def call(self, method: str, seconds: float, **params: Any) -> Any:
         """A read that no tool offers, through OpenClaw's own CLI. None if it fails."""
-        program = shutil.which("openclaw")
-        if not program or self._config.get("gateway", "mode") == "remote":
+        if not self.cli:
             return None
+        flags = ["--json", "--timeout", str(round(seconds * 1000)), "--params", json.dumps(params)]
         env = {
             name: value
             for name, value in os.environ.items()
@@ -107,7 +112,7 @@ class Gateway:
         }
         try:
             done = subprocess.run(
-                [program, "gateway", "call", method, "--json", "--params", json.dumps(params)],
+                [self.cli, "gateway", "call", method, *flags],
                 env={**env, "OPENCLAW_CONFIG_PATH": str(self._config.path)},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
@@ -166,3 +171,11 @@ class Gateway:
             return unwrap(json.loads(data))
         except (ValueError, RecursionError):
             raise GatewayError(f"its answer to {tool} is not JSON") from None
+
+
+def _rows_of(page: Any) -> list[Row]:
+    rows = parse_rows(page)
+    if rows is None:
+        raise GatewayError("it did not answer sessions_list with sessions")
+    # With session.scope "global", an agent's main session is listed under the bare key `global`.
+    return [row if ":" in row.key else row._replace(key=main_session(row.agent)) for row in rows]

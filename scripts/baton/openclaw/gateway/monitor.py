@@ -38,7 +38,8 @@ class View(NamedTuple):
     row: Row | None
     rows: Sequence[Row]
     history: History
-    history_at: float = 0.0
+    history_at: float = 0.0  # `at` of the round that read the history
+    history_until: float = 0.0  # when that read came back
 
 
 class Monitor:
@@ -56,6 +57,7 @@ class Monitor:
         self._spent: dict[str, Spent | None] = {}
         self._thread: threading.Thread | None = None
         self._round_ended, self._pause = -math.inf, FASTEST
+        self._cli_failed = -math.inf
 
     def view(self, tag: str, patience: float = 0.0) -> View | None:
         """The latest view of a watch. Before its first read, wait up to `patience` seconds for that."""
@@ -125,7 +127,7 @@ class Monitor:
         row, last = watch.find(self.rows), self._views.get(watch.tag)
         key = row.key if row else watch.key
         if not key:
-            return View(at, None, self.rows, History())
+            return View(at, None, self.rows, History(), at, at)
         running = bool(row and row.active)
         unchanged = last and last.row == row and at - last.history_at < WHILE_RUNNING
         if last and unchanged and running and last.history.prompt(watch.tag):
@@ -133,16 +135,24 @@ class Monitor:
         history = self.gateway.history(key, lambda found: _goes_back(found, watch))
         if _has_cut_reply(history, watch, running) or not (running or _goes_back(history, watch)):
             history = self._read_whole(key, watch.tag, history)
-        return View(at, row, self.rows, history, at)
+        return View(at, row, self.rows, history, at, self._now())
 
     def _read_whole(self, key: str, tag: str, cut: History) -> History:
         if tag not in self._whole or self._whole[tag][0].messages != cut.messages:
-            whole = self.gateway.whole_history(key, self._whole_seconds) or cut
+            whole = self._ask_cli(key) if self.gateway.cli else cut
             if whole.messages and not whole.prompt(tag):  # the turn is longer than the CLI goes back
                 older = [message for message in cut.messages if message.at < whole.messages[0].at]
                 whole = whole._replace(messages=[*older, *whole.messages])
             self._whole[tag] = (cut, whole)
         return self._whole[tag][1]._replace(pending=cut.pending)
+
+    def _ask_cli(self, key: str) -> History:
+        """Each try costs seconds of CPU, so one that failed is not made again at once."""
+        if not 0 <= self._now() - self._cli_failed < AFTER_ERROR:
+            if whole := self.gateway.whole_history(key, self._whole_seconds):
+                return whole
+            self._cli_failed = self._now()
+        raise GatewayError(f"`openclaw gateway call` gave no history for {key}", passing=True)
 
 
 def _covers(rows: Sequence[Row], watches: Sequence[Watch]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from baton.base.errors import BatonError
+from baton.base.text import duration
 from baton.base.usage import Usage
 from baton.core.store.run import Run
 from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, UNSENT, WORKING, Job, Seen
@@ -15,6 +16,7 @@ from baton.openclaw.host import Host
 from baton.transports.session.calls import label, session_key
 from baton.transports.session.state import Handle
 from baton.transports.session.targets import Targets
+from baton.transports.session.words import say
 
 if TYPE_CHECKING:  # a run with no session to watch does not pay for importing an HTTP client
     from baton.openclaw.gateway.monitor import Monitor, View, Watch
@@ -51,7 +53,7 @@ class Poller:
 
         monitor = self._watching(job.run)
         if not monitor:
-            return Seen(UNKNOWN)
+            return _out_of_sight(job)
         watch, now, written = self._watches.get(job.tag) or _watch(job), job.run.now(), _written_at(job)
         if now - written < CLOSING:
             monitor.hurry()
@@ -67,19 +69,35 @@ class Poller:
         if written and (not view or view.at < written <= now):
             # Only a later view can show that the agent has stopped. With none to come, the file decides.
             coming = not error and (now - written < CLOSING or (self.polling and not silent))
-            return Seen(WORKING if coming else UNKNOWN)
+            return Seen(WORKING) if coming else self._without_view(job)
         if not view:  # a hiccup is no evidence that an agent seen at work has stopped
-            return Seen(WORKING if job.attempt.taken and (not error or error.passing) else UNKNOWN)
+            is_hiccup = job.attempt.taken and (not error or error.passing)
+            return Seen(WORKING) if is_hiccup else self._without_view(job)
         if view.row and watch.label:
             Handle(job).key = view.row.key
         seen = judge(view, watch, self._targets.sender, self._host.release, bool(written), job.run.lang)
         if seen and seen.status in (ENDED, ERROR) and not self._has_counted(job, view, monitor):
             self._awaiting.add(job.tag)
             return Seen(WORKING)
-        if seen:
-            return Seen(WORKING) if seen.status == QUEUED and job.attempt.taken else seen
-        overdue = view.at - (Handle(job).awaited or Handle(job).offered) > GRACE
-        return Seen(UNSENT if overdue and not written and self._may_offer_again(job) else UNKNOWN)
+        if not seen:
+            return self._not_arrived(job, view, bool(written))
+        if seen.status == UNKNOWN:
+            return _out_of_sight(job)
+        return Seen(WORKING) if seen.status == QUEUED and job.attempt.taken else seen
+
+    def _without_view(self, job: Job) -> Seen:
+        return _out_of_sight(job) if self.unread else Seen(UNKNOWN, blind=True)
+
+    def _not_arrived(self, job: Job, view: View, written: bool) -> Seen:
+        """The gateway was read, and shows neither the brief nor any work on it."""
+        known, attempt, now = Handle(job), job.attempt, job.run.now()
+        if not (view.row or self._is_visible(job)):
+            return _out_of_sight(job)
+        if view.at < attempt.deadline <= now:  # the agent may have begun since this view
+            self._awaiting.add(job.tag)
+            return self._without_view(job)
+        is_lost = view.at - (known.awaited or known.offered) > GRACE and not (written or attempt.taken)
+        return Seen(UNSENT if is_lost and known.offers == 1 and now < attempt.deadline else UNKNOWN)
 
     def has_slot(self, run: Run) -> bool:
         """OpenClaw refuses a spawn while the session has too many active children."""
@@ -128,9 +146,8 @@ class Poller:
         row = _watch(job).find(monitor.rows)
         return bool(row and row.active)
 
-    def _may_offer_again(self, job: Job) -> bool:
-        if Handle(job).offers > 1 or job.attempt.taken or job.run.now() >= job.attempt.deadline:
-            return False
+    def _is_visible(self, job: Job) -> bool:
+        """Whether the sender would be shown the attempt's session, if there is one."""
         try:
             return bool(session_key(job)) or self._targets.lists_all_children(Handle(job).target)
         except BatonError:
@@ -159,6 +176,13 @@ class Poller:
             }
             self._monitor.watches = list(self._watches.values())
         return self._monitor
+
+
+def _out_of_sight(job: Job) -> Seen:
+    """The result file can still end the attempt. The deadline cannot: it becomes a question."""
+    run = job.run
+    question = say(run.lang, "unreadable", agent=run.name_of(job.agent), time=duration(job.task.timeout))
+    return Seen(UNKNOWN, detail=question, blind=True)
 
 
 def _recent_spawns(run: Run) -> Iterator[Job]:

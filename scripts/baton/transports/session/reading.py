@@ -98,7 +98,8 @@ def _has_more_coming(view: View, settle: float) -> bool:
         return True
     family = [row for row in view.rows if view.row and row.key in (view.row.key, *view.row.children)]
     moments = [*(row.updated for row in family), *(message.at for message in view.history.messages[-1:])]
-    return any(abs(view.at - moment) < settle for moment in moments)
+    # History is read after the rows. What it shows from after them is a turn that the rows do not know of.
+    return any(view.at - settle < moment < view.history_until + settle for moment in moments)
 
 
 def _lane_is_busy(view: View, sender: str) -> bool:

@@ -22,6 +22,7 @@ from baton.transports.session import calls
 from baton.transports.session.poller import Poller
 from baton.transports.session.state import Handle, Sending
 from baton.transports.session.targets import Targets
+from baton.transports.session.words import say
 
 WRAPPING = 80  # bytes that the longest printed form adds to a call
 
@@ -93,6 +94,9 @@ class SessionTransport(Transport):
         seen = self.observe(job)
         if seen.status != UNSENT:
             return seen
+        if job.is_question and job.resumes and not calls.session_key(job.resumes):
+            # A spawn would put the question to a second sub-agent, which knows nothing of the work.
+            return Seen(REFUSED, detail=say(job.run.lang, "unseen_session"))
         self.host.reload()  # a script job goes on with the allow list that the gateway started with
         try:
             target = self._targets.find(job.spec)
