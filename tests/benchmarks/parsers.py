@@ -8,7 +8,8 @@ import sys
 import time
 import timeit
 
-from baton.base import markdown, text
+from baton.base import markdown, plugins, text
+from baton.clis import headless
 from baton.core.step import evidence
 from baton.driver.chat import to_user
 from baton.playbooks.project import handoffs, next_steps, story_file
@@ -19,7 +20,6 @@ from baton.replies import labels, limits, markers, verdicts
 from baton.report import render
 from baton.terminal import detect
 from baton.terminal.profile import profile
-from baton.transports.command import clis
 
 USUAL = 10_000  # characters
 WORST = 25  # times as long
@@ -119,7 +119,8 @@ PARSERS = {
         for name in ("claude", "codex", "gemini", "generic")
     },
     **{
-        f"{name}'s JSON": lambda said, name=name: clis.find(name).read(said.encode()) for name in clis.names()
+        f"{name}'s JSON": lambda said, name=name: headless.find(name).read(said.encode())
+        for name in plugins.names("clis", "headless")
     },
 }
 

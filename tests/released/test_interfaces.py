@@ -263,7 +263,8 @@ def test_a_profile_in_its_folder_is_found_and_reads_screens(tmp_path, env, base,
     scripts = shutil.copytree(SCRIPTS, tmp_path / "skill/scripts")
     shutil.copytree(SCRIPTS.parent / "templates", tmp_path / "skill/templates")
     source = PROFILE.format(base=base, defaults=defaults)
-    (scripts / "baton/terminal/profiles/quill.py").write_text(source, encoding="utf-8")
+    (scripts / "baton/clis/quill").mkdir()
+    (scripts / "baton/clis/quill/screen.py").write_text(source, encoding="utf-8")
 
     def python(*argv, stdin=""):
         argv = [sys.executable, "-B", *argv]

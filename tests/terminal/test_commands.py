@@ -78,7 +78,8 @@ def test_bad_input_gets_one_message(env, command, complaint):
 
 def test_a_new_cli_takes_one_new_file(env, tmp_path):
     scripts = shutil.copytree(SCRIPTS, tmp_path / "scripts")
-    (scripts / "baton/terminal/profiles/parrot.py").write_text(
+    (scripts / "baton/clis/parrot").mkdir()
+    (scripts / "baton/clis/parrot/screen.py").write_text(
         "from baton.terminal.profile import Profile\n"
         "PROFILE = Profile()\n"
         "vars(PROFILE).update(name='parrot', box_top='===', box_bottom='===', box_prompt='>', bullet='@ ')\n"

@@ -10,13 +10,17 @@ from baton.base.errors import BatonError
 from baton.terminal import launch, processes
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
-from baton.terminal.send import send_if_idle
+from baton.terminal.send import deliver, message
 from baton.terminal.tmux import Tmux
 from rigs.cli_model import Bash
 from rigs.terminals import CLIS
 from rigs.tools import SCRIPTS, TOOLS, until
 
 pytestmark = pytest.mark.real
+
+
+def send_now(terminal, text, key=""):
+    return deliver(terminal, message(text, key=key), wait=0)
 
 
 @pytest.fixture
@@ -57,7 +61,7 @@ def test_a_trust_dialog_is_foreseen_and_left_to_a_person(rig, tmux, cli):
             subprocess.run(["git", "init", "-q", folder], check=True)
         terminal, blocked = launch.launch(tmux, launch.cli_window(cli, "new", f"w{number}", folder))
         assert (blocked and blocked.state) == (None if profile(cli).trusts(folder) else "needs_input"), folder
-        assert send_if_idle(terminal, "Hello").sent == (not blocked)
+        assert send_now(terminal, "Hello").sent == (not blocked)
     assert not profile(cli).trusts(folders[-1])
 
 
@@ -94,16 +98,16 @@ def test_ps_finds_the_same_foreground_as_proc(rig, tmux):
 def test_a_fingerprint_ignores_the_spinner_and_follows_the_work(rig, tmux):
     rig.model.answer = lambda heard: rig.held("Finished.")
     terminal = Terminal(tmux, tmux.find(rig.open("codex")))
-    until(lambda: send_if_idle(terminal, "Think", key="once").sent)
+    until(lambda: send_now(terminal, "Think", key="once").sent)
     rig.tmux.shows(terminal.pane.id, "Demo task")
     before, screen = terminal.fingerprint(), terminal.text
     until(lambda: terminal.look() and terminal.text != screen)
     assert terminal.fingerprint() == before
-    assert send_if_idle(terminal, "Hurry").state == "busy"
+    assert send_now(terminal, "Hurry").state == "busy"
     rig.gate.set()
     until(lambda: terminal.look().state == "idle")
     assert terminal.fingerprint() != before
-    assert send_if_idle(terminal, "Think", key="once").sent
+    assert send_now(terminal, "Think", key="once").sent
     assert rig.model.prompts == ["Think"]
 
 

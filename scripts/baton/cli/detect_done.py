@@ -11,7 +11,7 @@ from baton.base.files import read_text
 from baton.base.results import MAX_RESULT
 from baton.base.text import printable
 from baton.replies.markers import FAILED
-from baton.terminal.detect import Verdict, judge_capture, judge_pane, judge_reply
+from baton.terminal.detect import Detection, judge_capture, judge_pane, judge_reply
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
 from baton.terminal.screen import BUSY, ERROR, EXITED, NEEDS_INPUT
@@ -47,25 +47,25 @@ def _parser() -> Parser:
 
 def main(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
-    verdict = _judge(options)
+    detection = _judge(options)
     if options.json:
-        handoff = verdict.handoff._asdict() if verdict.handoff else None
+        handoff = detection.handoff._asdict() if detection.handoff else None
         fields = {
-            "done": verdict.done,
-            "marker": verdict.marker,
+            "done": detection.done,
+            "marker": detection.marker,
             "handoff": handoff,
-            "evidence": verdict.evidence,
+            "evidence": detection.evidence,
         }
-        more = {"state": verdict.state, "detail": verdict.detail, "reply": verdict.reply}
-        print_json({**fields, **more} if verdict.state else fields)
+        more = {"state": detection.state, "detail": detection.detail, "reply": detection.reply}
+        print_json({**fields, **more} if detection.state else fields)
     else:
-        print(printable(_describe(verdict)))
-    if verdict.marker == FAILED or verdict.state in (ERROR, EXITED):
+        print(printable(_describe(detection)))
+    if detection.marker == FAILED or detection.state in (ERROR, EXITED):
         return FAILURE
-    return GOOD if verdict.done else NOT_YET
+    return GOOD if detection.done else NOT_YET
 
 
-def _judge(options: argparse.Namespace) -> Verdict:
+def _judge(options: argparse.Namespace) -> Detection:
     if options.target is not None:
         terminal = Terminal.find(options.target, options.socket, options.cli)
         return judge_pane(terminal, os.path.expanduser(options.expect), options.wait)
@@ -78,12 +78,12 @@ def _judge(options: argparse.Namespace) -> Verdict:
     return judge_capture(read_text(options.screen, "screen"), profile(options.cli))
 
 
-def _describe(verdict: Verdict) -> str:
-    facts = [verdict.state, verdict.marker and f"[{verdict.marker}]", f"evidence: {verdict.evidence}"]
+def _describe(detection: Detection) -> str:
+    facts = [detection.state, detection.marker and f"[{detection.marker}]", f"evidence: {detection.evidence}"]
     lines = [
-        f"{'Done' if verdict.done else 'Not done'} ({', '.join(filter(None, facts))}).",
-        verdict.handoff and f"Handoff to {verdict.handoff.to}: {verdict.handoff.command}",
-        verdict.detail,
-        _NEXT.get(verdict.state or ""),
+        f"{'Done' if detection.done else 'Not done'} ({', '.join(filter(None, facts))}).",
+        detection.handoff and f"Handoff to {detection.handoff.to}: {detection.handoff.command}",
+        detection.detail,
+        _NEXT.get(detection.state or ""),
     ]
     return "\n".join(filter(None, lines))

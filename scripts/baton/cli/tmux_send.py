@@ -80,7 +80,7 @@ def main(argv: list[str]) -> int:
     return GOOD if good else FAILURE if result.state in (EXITED, send.REJECTED, send.STUCK) else NOT_YET
 
 
-def _message(options: argparse.Namespace) -> send.Message | None:
+def _message(options: argparse.Namespace) -> send.Paste | None:
     given = [source for source in (options.text, options.file) if source is not None]
     if not given and options.launch and not (options.agent or options.activate):
         return None
@@ -110,7 +110,7 @@ def _window(options: argparse.Namespace) -> launch.Window:
 
 
 def _send(
-    terminal: Terminal, sending: send.Message, activate: str, wait: float, interrupt: bool
+    terminal: Terminal, sending: send.Paste, activate: str, wait: float, interrupt: bool
 ) -> send.Delivery:
     deadline = time.monotonic() + wait
     # A program that is just starting is soon recognised. Any other never will be.
@@ -135,5 +135,5 @@ def _send(
                 return result
         result = send.deliver(terminal, sending, max(deadline - time.monotonic(), SETTLE))
         if not result.sent:
-            stop.withdraw(terminal, sending)
+            stop.erase_paste(terminal, sending)
         return result

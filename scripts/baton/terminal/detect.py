@@ -23,7 +23,7 @@ STABLE = 1.0  # seconds without change, for a screen on which no line ends the t
 BETWEEN_STEPS = 0.3  # seconds for which a CLI may look idle between a message and its tool call
 
 
-class Verdict(NamedTuple):
+class Detection(NamedTuple):
     evidence: str
     done: bool = False
     marker: str | None = None
@@ -33,74 +33,76 @@ class Verdict(NamedTuple):
     reply: str = ""
 
 
-def judge_reply(reply: str, source: str = "reply") -> Verdict:
+def judge_reply(reply: str, source: str = "reply") -> Detection:
     marker, handoff = markers.ending(reply), markers.handoff(reply)
     if marker:
         done = marker.kind == markers.DONE
-        return Verdict(f"marker in {source}", done, marker.kind, handoff if done else None, reply=reply)
+        return Detection(f"marker in {source}", done, marker.kind, handoff if done else None, reply=reply)
     if handoff:
-        return Verdict(f"handoff in {source}", True, handoff=handoff, reply=reply)
-    return Verdict("no marker or handoff", reply=reply)
+        return Detection(f"handoff in {source}", True, handoff=handoff, reply=reply)
+    return Detection("no marker or handoff", reply=reply)
 
 
-def judge_capture(capture: str, cli: Profile) -> Verdict:
+def judge_capture(capture: str, cli: Profile) -> Detection:
     if cli.reads_lines:
         lines = plain(capture)
         screen = read_lines(lines, lines[-1], Note(), Tty(), STABLE)
     else:
         screen = read_screen(capture, cli)
     if screen.state != IDLE:
-        return Verdict("screen", state=screen.state, detail=screen.detail)
+        return Detection("screen", state=screen.state, detail=screen.detail)
     return _judge_idle(
         screen, screen.reply, "screen", "duration line" if screen.ending == "duration" else "screen"
     )
 
 
-def _judge_idle(screen: Screen, reply: str, source: str, ended_by: str) -> Verdict:
-    verdict = judge_reply(reply, source)._replace(state=IDLE)
-    if verdict.done or verdict.marker:
-        return verdict
-    return verdict._replace(evidence=ended_by, detail="interrupted" if screen.ending == "interrupted" else "")
+def _judge_idle(screen: Screen, reply: str, source: str, ended_by: str) -> Detection:
+    detection = judge_reply(reply, source)._replace(state=IDLE)
+    if detection.done or detection.marker:
+        return detection
+    return detection._replace(
+        evidence=ended_by, detail="interrupted" if screen.ending == "interrupted" else ""
+    )
 
 
-def judge_pane(terminal: Terminal, expect: str = "", wait: float = 0.0) -> Verdict:
+def judge_pane(terminal: Terminal, expect: str = "", wait: float = 0.0) -> Detection:
     """Wait up to `wait` seconds for the turn to end. `expect` is a glob for a file that it should write."""
     began = time.time()
     for _ in pauses(wait + CATCH_UP + 1):
-        verdict, settled = _judge_now(terminal, expect, began)
-        if settled and (verdict.state not in (BUSY, UNKNOWN) or time.time() - began >= wait):
+        detection, settled = _judge_now(terminal, expect, began)
+        if settled and (detection.state not in (BUSY, UNKNOWN) or time.time() - began >= wait):
             break
-    return verdict
+    return detection
 
 
-def _judge_now(terminal: Terminal, expect: str, began: float) -> tuple[Verdict, bool]:
-    """The verdict, and whether it is too late for better evidence to turn up."""
+def _judge_now(terminal: Terminal, expect: str, began: float) -> tuple[Detection, bool]:
+    """The detection, and whether it is too late for better evidence to turn up."""
     screen = terminal.look()
     if screen.state not in (IDLE, ERROR):
-        return Verdict(terminal.evidence, state=screen.state, detail=screen.detail), True
+        return Detection(terminal.evidence, state=screen.state, detail=screen.detail), True
     turn = terminal.last_turn(screen)
     if screen.state == ERROR or (turn and turn.ending == "error"):
         said = turn.error if turn else ""
-        return Verdict("transcript" if said else "screen", state=ERROR, detail=said or screen.detail), True
+        return Detection("transcript" if said else "screen", state=ERROR, detail=said or screen.detail), True
     cli, note = terminal.profile, terminal.note
     # The screen may be a turn ahead of the transcript, whose last reply is then an old one.
     if turn and note.entered and not note.slash and turn.started < note.at - 0.05:
         turn = None
     if turn and (turn.ending or turn.reply):
-        verdict = _judge_idle(screen, turn.reply, "transcript", "transcript")
+        detection = _judge_idle(screen, turn.reply, "transcript", "transcript")
         patience = 0 if turn.ending else CATCH_UP if cli and cli.ends_turns else BETWEEN_STEPS
     else:
         timed = screen.ending == "duration"
-        verdict = _judge_idle(screen, screen.reply, "screen", "duration line" if timed else "stable screen")
+        detection = _judge_idle(screen, screen.reply, "screen", "duration line" if timed else "stable screen")
         recorded = terminal.process and (screen.reply or timed)
-        patience = STABLE if recorded or not (timed or verdict.done) else 0
+        patience = STABLE if recorded or not (timed or detection.done) else 0
     if expect and screen.ending != "interrupted":
         sent_at = note.at if terminal.shows_last_send(screen) else began
-        verdict = _with_file(verdict, expect, (turn and turn.started) or sent_at)
-    return verdict, terminal.quiet >= patience
+        detection = _with_file(detection, expect, (turn and turn.started) or sent_at)
+    return detection, terminal.quiet >= patience
 
 
-def _with_file(verdict: Verdict, expect: str, since: float) -> Verdict:
+def _with_file(detection: Detection, expect: str, since: float) -> Detection:
     """A marker in a file that the turn wrote outranks the reply's; the bare file is only a fallback."""
     written = []
     for path in {expect, *glob.iglob(expect, recursive=True)}:
@@ -109,11 +111,13 @@ def _with_file(verdict: Verdict, expect: str, since: float) -> Verdict:
             if os.path.isfile(path) and os.path.getsize(path) and os.path.getmtime(path) >= since - 0.01:
                 written.append((os.path.getmtime(path), path))
     if not written:
-        return verdict
+        return detection
     found = judge_reply(read_result(Path(os.path.realpath(max(written)[1]))).text, "result file")
     if found.marker:
-        handoff = (found.handoff or verdict.handoff) if found.done else None
-        return found._replace(state=IDLE, handoff=handoff, reply=verdict.reply)
+        handoff = (found.handoff or detection.handoff) if found.done else None
+        return found._replace(state=IDLE, handoff=handoff, reply=detection.reply)
     return (
-        verdict if verdict.done or verdict.marker else verdict._replace(done=True, evidence="expected file")
+        detection
+        if detection.done or detection.marker
+        else detection._replace(done=True, evidence="expected file")
     )

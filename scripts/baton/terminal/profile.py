@@ -1,11 +1,9 @@
-"""What Baton must know about a CLI. Each module in profiles/ defines one `PROFILE`."""
+"""What Baton must know to drive a CLI in a pane. Each clis/NAME/screen.py defines one `PROFILE`."""
 
 from __future__ import annotations
 
 import functools
-import importlib
 import json
-import os
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -13,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baton.base import plugins
 from baton.base.errors import BatonError, suggest
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process
@@ -142,9 +141,7 @@ class Profile:
 
 @functools.cache
 def profiles() -> dict[str, Profile]:
-    files = sorted(os.listdir(Path(__file__).with_name("profiles")))
-    names = [file[:-3] for file in files if file.endswith(".py") and file[0].isalpha()]
-    found = [importlib.import_module(f"baton.terminal.profiles.{name}").PROFILE for name in names]
+    found = [plugins.load("clis", name, "screen").PROFILE for name in plugins.names("clis", "screen")]
     return {cli.name: cli for cli in found}
 
 

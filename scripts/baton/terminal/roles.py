@@ -16,7 +16,7 @@ from baton.terminal.send import (
     SENT,
     STUCK,
     Delivery,
-    Message,
+    Paste,
     deliver,
     exclusive,
     message,
@@ -27,9 +27,7 @@ from baton.terminal.send import (
 CLEAR, ACTIVATE = "clear", "activate"
 
 
-def steps(
-    terminal: Terminal, key: str, clear: bool, activate: str, ahead: bool = False
-) -> dict[str, Message]:
+def steps(terminal: Terminal, key: str, clear: bool, activate: str, ahead: bool = False) -> dict[str, Paste]:
     """The messages, by stage. Done `ahead` of time, the last one leaves word of that on the pane."""
     texts = {CLEAR: terminal.profile.clear if clear and terminal.profile else "", ACTIVATE: activate.strip()}
     found = {stage: message(text, text[0] == "/", f"{key} {stage}") for stage, text in texts.items() if text}
@@ -55,7 +53,7 @@ def is_loaded(terminal: Terminal, clear: bool, activate: str) -> bool:
     return not cleared_since and screen.ending not in ("error", "interrupted", "rejected")
 
 
-def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
+def finish(terminal: Terminal, stage: str, sent: Paste) -> Delivery:
     """Whether a step that was taken has had its effect. The box empties a moment before that shows."""
     screen, name = terminal.look(), terminal.pane.name
     waited = time.time() - terminal.note.at
@@ -75,13 +73,13 @@ def finish(terminal: Terminal, stage: str, sent: Message) -> Delivery:
     return Delivery(SENT, "") if over else Delivery(BUSY, f"{name} is busy with {sent.text[:40]!r}")
 
 
-def advance(terminal: Terminal, stage: str, sending: Message, linger: float) -> Delivery:
+def advance(terminal: Terminal, stage: str, sending: Paste, linger: float) -> Delivery:
     """Take one step as far as it goes without waiting. It is `sent` once it has had its effect."""
     result = deliver(terminal, sending, 0, linger)
     return finish(terminal, stage, sending) if result.sent else result
 
 
-def prepare(terminal: Terminal, messages: dict[str, Message], wait: float) -> Delivery:
+def prepare(terminal: Terminal, messages: dict[str, Paste], wait: float) -> Delivery:
     """Take the steps, waiting up to `wait` seconds for each. Call it inside `exclusive`."""
     result = Delivery(SENT, "")
     for stage, sending in messages.items():

@@ -27,7 +27,9 @@ _UNSEEN = "the text was pasted into {}, and has not been seen there"
 _UNTAKEN = "the text was pasted into {}, and has not been seen to be taken"
 
 
-class Message(NamedTuple):
+class Paste(NamedTuple):
+    """A message, made fit to be pasted into a pane."""
+
     text: str
     key: str  # a message is entered once for each key, however often it is delivered
     slash: bool = False  # meant as a slash command
@@ -48,7 +50,7 @@ class Delivery(NamedTuple):
         return self.state in (BUSY, UNKNOWN, PENDING)
 
 
-def message(text: str, slash: bool = False, key: str = "", loaded: str = "") -> Message:
+def message(text: str, slash: bool = False, key: str = "", loaded: str = "") -> Paste:
     """Control codes go: one could end the paste early, and submit what follows as a second message."""
     if len(text.encode("utf-8", "replace")) > MIB:
         raise BatonError(
@@ -61,7 +63,7 @@ def message(text: str, slash: bool = False, key: str = "", loaded: str = "") -> 
         raise BatonError(
             f"{one_line(text, 40)!r} is no slash command. Start it with a slash, or send it as text."
         )
-    return Message(text, key or os.urandom(8).hex(), slash, loaded)
+    return Paste(text, key or os.urandom(8).hex(), slash, loaded)
 
 
 def pauses(seconds: float) -> Iterator[None]:
@@ -112,7 +114,7 @@ def obstacle(terminal: Terminal, screen: Screen) -> Delivery | None:
     return None
 
 
-def deliver(terminal: Terminal, sending: Message, wait: float, linger: float = 2 * PATIENCE) -> Delivery:
+def deliver(terminal: Terminal, sending: Paste, wait: float, linger: float = 2 * PATIENCE) -> Delivery:
     """Wait up to `wait` seconds for the pane, then up to `linger` to see the message through.
 
     Call it inside `exclusive`. After `pending`, or a crash, call it again with the same message.
@@ -127,14 +129,7 @@ def deliver(terminal: Terminal, sending: Message, wait: float, linger: float = 2
     return result
 
 
-def send_if_idle(terminal: Terminal, text: str, key: str = "") -> Delivery:
-    """Send now or not at all. Given a `key`, a second call cannot send the text again."""
-    with exclusive(terminal, 0) as mine:
-        busy = Delivery(BUSY, f"{terminal.pane.name} is busy with another sender")
-        return deliver(terminal, message(text, key=key), 0) if mine else busy
-
-
-def _step(terminal: Terminal, sending: Message) -> Delivery:
+def _step(terminal: Terminal, sending: Paste) -> Delivery:
     screen = terminal.look()
     note, cli = terminal.note, terminal.profile
     if cli and note.key == digest(sending.key):
@@ -149,7 +144,7 @@ def _step(terminal: Terminal, sending: Message) -> Delivery:
     return _paste(terminal, cli, sending)
 
 
-def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
+def _paste(terminal: Terminal, cli: Profile, sending: Paste) -> Delivery:
     line_limit = read_tty(terminal.pane.tty).line_limit if cli.reads_lines else 0
     if reason := refusal(sending.text, sending.slash, cli, line_limit):
         return Delivery(REJECTED, reason)
@@ -175,7 +170,7 @@ def _paste(terminal: Terminal, cli: Profile, sending: Message) -> Delivery:
     return Delivery(PENDING, _UNSEEN.format(pane.name))
 
 
-def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
+def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -> Delivery:
     note, name = terminal.note, terminal.pane.name
     if not screen.draft and _was_submitted(terminal, note):  # a person found it in the box, and sent it
         terminal.tmux.run(note._replace(entered=True).write(terminal.pane))
@@ -220,7 +215,7 @@ def _was_submitted(terminal: Terminal, note: Note) -> bool:
     return any(turn.started >= note.at and note.head in gist(turn.prompt[:2000]) for turn in turns)
 
 
-def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> bool:
+def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -> bool:
     """An empty box is not enough: a CLI may drop a text, or look idle for seconds while it digests one."""
     note = terminal.note
     if cli.reads_lines:
@@ -241,7 +236,7 @@ def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Message
     return _was_submitted(terminal, note) or (unrecorded and time.time() - note.at > 5)
 
 
-def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Message) -> Delivery:
+def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -> Delivery:
     name, note, held = terminal.pane.name, terminal.note, holds(screen, sending.text, cli)
     if sending.slash and screen.ending == "rejected" and sending.text.split()[0] in screen.detail:
         if held:

@@ -13,10 +13,10 @@ from baton.terminal.box import holds
 from baton.terminal.note import digest
 from baton.terminal.pane import Terminal
 from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, UNKNOWN
-from baton.terminal.send import Message, erase, pauses
+from baton.terminal.send import Paste, erase, pauses
 
 
-def withdraw(terminal: Terminal, sending: Message) -> None:
+def erase_paste(terminal: Terminal, sending: Paste) -> None:
     """Take a message that was pasted, and never entered, out of the box."""
     screen, note = terminal.look(), terminal.note
     pasted = note.key == digest(sending.key) and not note.entered

@@ -194,7 +194,7 @@ def test_a_dropped_connection_is_not_taken_for_a_stopped_agent(desk):
         ({"cli": "opencod"}, "Did you mean 'opencode'?"),
         ({"cli": " Qwen", "env": {"PATH": "/nowhere"}}, "npm install -g @qwen-code/qwen-code"),
         ({"cli": "opencode", "permissions": "auto"}, "has no auto mode"),
-        ({"argv": "opencode acp"}, "a list of strings"),
+        ({"argv": "opencode acp"}, "its arguments as a list"),
         ({"argv": ["true"], "remote_cwd": "/srv"}, '"files": false'),
     ],
 )

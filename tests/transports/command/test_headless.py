@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from baton.base import plugins
 from baton.base.process import programs
 from baton.core.work import cost
-from baton.transports.command import clis
 from rigs.tools import until
 
 # Its nth start notes its arguments and its brief, then runs the file n.sh.
@@ -110,7 +110,7 @@ def test_a_cli_that_hangs_has_answered_only_if_its_turn_ended(bench, events, sta
     assert bench.settle().state == state
 
 
-@pytest.mark.parametrize("cli", clis.names())
+@pytest.mark.parametrize("cli", plugins.names("clis", "headless"))
 def test_output_of_another_shape_is_a_failure(bench, cli):
     odd = [{"type": kind} for kind in ("result", "item.completed", "init")]
     play(bench, cli, (odd, "echo [DONE]"), retry_max=1)

@@ -91,7 +91,7 @@ def test_cancel_names_a_remote_worker(bench):
     ("spec", "message"),
     [
         ({}, '"argv"'),
-        ({"argv": "claude -p"}, "list of strings"),
+        ({"argv": "claude -p"}, "its arguments as a list"),
         ({"argv": ["no-such-program"]}, "not found"),
         ({"argv": ["sh"], "cwd": "gone"}, "not a folder"),
         ({"argv": ["sh"], "model": "x"}, 'no "cli"'),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from baton.base.errors import BatonError, suggest
@@ -54,15 +54,26 @@ class Fields:
 
     def argv(self, key: str) -> list[str]:
         value = self.given.get(key, [])
-        is_words = isinstance(value, list) and all(
-            isinstance(word, str) and "\0" not in word for word in value
-        )
-        if not is_words or (value and not value[0].strip()):
+        if not _is_words(value) or (value and not value[0].strip()):
             raise BatonError(
                 f"{key} in {self.where} must be a program and its arguments as a list, such as "
                 '["pytest", "-q"]. No shell reads it; for one, use ["sh", "-c", "..."].'
             )
         return list(value)
+
+    def words(self, key: str) -> list[str]:
+        """Arguments for a program, each kept as it is."""
+        value = self.given.get(key, [])
+        if not _is_words(value):
+            raise BatonError(f"{key} in {self.where} must be a list of strings.")
+        return list(value)
+
+    def variables(self, key: str) -> dict[str, str]:
+        value = self.given.get(key, {})
+        has_names = isinstance(value, dict) and all(map(str.isidentifier, value))
+        if not has_names or not _is_words(list(value.values())):
+            raise BatonError(f"{key} in {self.where} must map variable names to strings.")
+        return dict(value)
 
     def flag(self, key: str) -> bool:
         value = self.given.get(key, False)
@@ -91,6 +102,20 @@ class Fields:
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,16}(\.[0-9]{1,16})?", value):
             return float(value) if "." in value else int(value)
         return value
+
+
+def spec_fields(name: str, spec: Mapping[str, Any], texts: Sequence[str]) -> Fields:
+    """For a transport to check an agent's values with. The keys in `texts` are checked here."""
+    fields = Fields(dict(spec), spec, f"the agent {name!r}")
+    for key in texts:
+        if "\0" in fields.text(key, ""):
+            raise BatonError(f"{key} in {fields.where} has a NUL character. Remove it.")
+    return fields
+
+
+def _is_words(value: object) -> bool:
+    """No program can be given a text with a NUL in it."""
+    return isinstance(value, list) and all(isinstance(word, str) and "\0" not in word for word in value)
 
 
 def one_of(key: str, given: object, choices: Sequence[str]) -> str:

@@ -21,11 +21,11 @@ from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.base.templates import render
 from baton.base.text import one_line
+from baton.clis.acp import agent_of
 from baton.policy import permissions, requests
 from baton.replies import markers
 from baton.transports.acp import mailbox
-from baton.transports.acp.agents import agent_of
-from baton.transports.acp.connection import Connection, Gone, Message
+from baton.transports.acp.connection import Connection, Gone, RpcMessage
 from baton.transports.acp.mailbox import ALLOW, DENY, Ending, Orders, Request
 from baton.transports.acp.transcript import Transcript
 
@@ -52,7 +52,7 @@ class Client:
         self._calls = 0  # Baton's own requests so far
         self._asked = 0  # and the agent's requests that went to the user
         self._usd_before = 0.0  # what the conversation had cost when it was loaded
-        self._waiting: list[tuple[Message, Request]] = []  # those with no answer yet; the first is shown
+        self._waiting: list[tuple[RpcMessage, Request]] = []  # those with no answer yet; the first is shown
         self._denied = self._cancelled = self._prompting = False
 
     def hold_turn(self) -> Ending:
@@ -116,7 +116,7 @@ class Client:
         self._configure(opened)
         return True
 
-    def _load(self, place: Mapping[str, Any]) -> Message | None:
+    def _load(self, place: Mapping[str, Any]) -> RpcMessage | None:
         session = mailbox.word(Path(self.orders.earlier), "session") if self.orders.earlier else ""
         if not session:
             return None
@@ -133,7 +133,7 @@ class Client:
             pass
         return opened
 
-    def _configure(self, opened: Message) -> None:
+    def _configure(self, opened: RpcMessage) -> None:
         """A failure here ends the turn: an agent must not work above its level, or on another model."""
         mode, model = self.agent.modes.get(self.policy.level), self.orders.spec.get("model")
         if mode and mode != dig(opened, "modes", "currentModeId"):
@@ -147,7 +147,7 @@ class Client:
                 raise Failure('The agent offers no choice of model. Remove "model", or put it in "argv".')
             self._call("session/set_config_option", sessionId=self.session, configId=name, value=model)
 
-    def _prompt(self, text: str) -> Message:
+    def _prompt(self, text: str) -> RpcMessage:
         self._denied, self._prompting, before = False, True, self.transcript.tokens
         self.transcript.forget_reply()
         result = self._call("session/prompt", sessionId=self.session, prompt=[{"type": "text", "text": text}])
@@ -157,7 +157,7 @@ class Client:
         self._settle_all()
         return result
 
-    def _call(self, method: str, seconds: float = math.inf, /, **params: Any) -> Message:
+    def _call(self, method: str, seconds: float = math.inf, /, **params: Any) -> RpcMessage:
         """Make a request, and serve the agent until it answers."""
         if self._cancelled:
             raise Failure("The turn was cancelled.")
@@ -174,7 +174,7 @@ class Client:
             f"The program did not answer as an ACP agent within {seconds:.0f} s. Check its arguments."
         )
 
-    def _serve(self, timeout: float = TICK) -> Message | None:
+    def _serve(self, timeout: float = TICK) -> RpcMessage | None:
         """Take in the user's word and the agent's next message, and give that message."""
         if not self._cancelled and (self.folder / "cancel").exists():
             self._cancelled = True
@@ -198,7 +198,7 @@ class Client:
                 self.link.send(id=message["id"], error=error)
         return message
 
-    def _take_request(self, message: Message) -> None:
+    def _take_request(self, message: RpcMessage) -> None:
         call = self.transcript.describe(message["params"]["toolCall"])
         self.transcript.forget_reply()
         # A path on another machine cannot be checked here, so there only `all` lets a request through.
@@ -218,7 +218,7 @@ class Client:
         else:
             (self.folder / "request.json").unlink(missing_ok=True)
 
-    def _settle(self, message: Message, answer: str) -> None:
+    def _settle(self, message: RpcMessage, answer: str) -> None:
         self._denied = answer == DENY
         option = _option(message, "allow_once" if answer == ALLOW else "reject_once")
         chosen = option and answer and not self._cancelled
@@ -231,7 +231,7 @@ class Client:
         self._show_request()
 
 
-def _option(message: Message, kind: str) -> Any:
+def _option(message: RpcMessage, kind: str) -> Any:
     options = message["params"].get("options")
     found = (
         (option for option in options if dig(option, "kind") == kind) if isinstance(options, list) else None

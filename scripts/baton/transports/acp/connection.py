@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 
 from baton.base.process.programs import launchable
 
-Message = dict[str, Any]
+RpcMessage = dict[str, Any]
 MAX_LINE = 64 * 1024 * 1024
 
 
@@ -25,7 +25,7 @@ class Connection:
     def __init__(self, argv: Sequence[str]) -> None:
         self.process = subprocess.Popen(launchable(argv), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._input, self._output = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
-        self._inbox: queue.Queue[Message | None] = queue.Queue(10_000)
+        self._inbox: queue.Queue[RpcMessage | None] = queue.Queue(10_000)
         self._exited = False
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -34,7 +34,7 @@ class Connection:
             self._input.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
             self._input.flush()
 
-    def receive(self, timeout: float) -> Message | None:
+    def receive(self, timeout: float) -> RpcMessage | None:
         try:
             message = self._inbox.get(timeout=timeout)
         except queue.Empty:

@@ -18,12 +18,13 @@ from baton.base.stored import Stored
 from baton.base.templates import render
 from baton.base.text import clip
 from baton.base.usage import Usage
+from baton.clis.acp import UNKNOWN, agent_of
+from baton.core.plan.fields import spec_fields
 from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, WORKING, Job, Seen, Stopping, Transport
 from baton.policy import permissions
 from baton.transports import command
 from baton.transports.acp import mailbox
-from baton.transports.acp.agents import UNKNOWN, agent_of
 from baton.transports.acp.mailbox import OPTIONS, Ending, Orders, Request
 from baton.transports.command import remote
 from baton.transports.command.worker import Worker
@@ -50,9 +51,7 @@ class AcpTransport(Transport):
         agent = agent_of(spec)
         if not spec.get("argv") and agent is UNKNOWN:
             raise BatonError(f'the agent {name!r} needs "cli", such as "opencode", or "argv".')
-        for key in ("model", "remote_cwd"):
-            if not isinstance(spec.get(key, ""), str):
-                raise BatonError(f"{key} of the agent {name!r} must be text in quotes.")
+        spec_fields(name, spec, texts=("model", "remote_cwd"))
         if spec.get("remote_cwd") and self.reads_files(spec):
             raise BatonError(f'{name!r} has a "remote_cwd", so it also needs "files": false.')
         permissions.check(name, spec, agent.levels)

@@ -23,11 +23,11 @@ from baton.base.results import MAX_OUTPUT, fingerprint, read_result
 from baton.base.stored import State, Stored, record
 from baton.base.text import fenced, one_line
 from baton.base.usage import Usage
+from baton.clis.headless import Cli, Denial, Reading, find
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, Job, Seen
 from baton.core.work import cost
 from baton.policy import permissions
-from baton.transports.command import clis, remote
-from baton.transports.command.cli import Cli, Denial, Reading
+from baton.transports.command import remote
 from baton.transports.command.words import say
 from baton.transports.command.worker import Worker
 
@@ -52,7 +52,7 @@ class Handle(State):
 class HeadlessWorker(Worker):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.cli = clis.find(job.spec["cli"])
+        self.cli = find(job.spec["cli"])
 
     @property
     def steps(self) -> list[Step]:

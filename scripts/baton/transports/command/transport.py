@@ -8,15 +8,19 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from baton.base import plugins
 from baton.base.errors import BatonError
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
 from baton.core.transport import ERROR, Job, Seen, Transport
-from baton.transports.command import clis, remote
+from baton.transports.command import remote
 from baton.transports.command.worker import Worker
+
+if TYPE_CHECKING:
+    from baton.clis.headless import Cli
 
 
 class CommandTransport(Transport):
@@ -33,7 +37,7 @@ class CommandTransport(Transport):
         _check_fields(name, spec)
         if not os.path.isdir(self.folder(spec)):
             raise BatonError(f"cwd of the agent {name!r} is not a folder: {spec['cwd']!r}. Correct the path.")
-        wanted, *arguments = spec.get("argv") or [clis.find(spec["cli"]).name]
+        wanted, *arguments = spec.get("argv") or [_cli(spec).name]
         program = programs.find(wanted, self.folder(spec), spec.get("env", {}).get("PATH"))
         if not program:
             raise BatonError(
@@ -45,9 +49,9 @@ class CommandTransport(Transport):
     def warnings(self, name: str, spec: Spec) -> Sequence[str]:
         if "cli" in spec:
             is_here = not remote.is_remote(spec)
-            return clis.find(spec["cli"]).warnings(name, self.folder(spec)) if is_here else ()
+            return _cli(spec).warnings(name, self.folder(spec)) if is_here else ()
         program = Path(spec["argv"][0]).stem.lower()
-        if program in clis.names():
+        if program in plugins.names("clis", "headless"):
             return [
                 f"{name} runs {program} as a plain program, so Baton cannot see what it is denied. "
                 f'Give it "cli": "{program}" and "permissions" in place of "argv".'
@@ -71,13 +75,13 @@ class CommandTransport(Transport):
 
     def is_model(self, spec: Spec) -> bool:
         """A coding CLI that is run as a plain program is a model too, and one that nothing counts."""
-        return "cli" in spec or Path(spec["argv"][0]).stem.lower() in clis.names()
+        return "cli" in spec or Path(spec["argv"][0]).stem.lower() in plugins.names("clis", "headless")
 
     def counts_usage(self, spec: Spec) -> bool:
         return "cli" in spec
 
     def units(self, spec: Spec) -> Sequence[str]:
-        return clis.find(spec["cli"]).units if "cli" in spec else ()
+        return _cli(spec).units if "cli" in spec else ()
 
     def folder(self, spec: Spec) -> Path:
         return self._cwd / os.path.expanduser(str(spec.get("cwd", "")))
@@ -113,33 +117,28 @@ class CommandTransport(Transport):
         return HeadlessWorker(job)
 
 
+def _cli(spec: Spec) -> Cli:
+    from baton.clis.headless import find
+
+    return find(spec["cli"])
+
+
 def _check_fields(name: str, spec: Spec) -> None:
-    argv, env = spec.get("argv"), spec.get("env", {})
-    if (argv is not None or "cli" not in spec) and not (argv and _is_words(argv)):
+    from baton.core.plan.fields import spec_fields
+
+    fields = spec_fields(name, spec, texts=("cli", "cwd", "model"))
+    if not fields.argv("argv") and "cli" not in spec:
         raise BatonError(
             f'the agent {name!r} needs "argv" as a list of strings, such as ["python3", "work.py"], '
             'or a "cli", such as "claude".'
         )
-    if not isinstance(env, dict) or not all(_is_text(env[key]) and key.isidentifier() for key in env):
-        raise BatonError(f"env of the agent {name!r} must map variable names to strings.")
-    if not _is_words(spec.get("args", [])):
-        raise BatonError(f"args of the agent {name!r} must be a list of strings.")
-    for key in ("cli", "cwd", "model"):
-        if not _is_text(spec.get(key, "")):
-            raise BatonError(f"{key} of the agent {name!r} must be text in quotes.")
+    fields.variables("env")
+    fields.words("args")
     if "cli" in spec:
-        clis.find(spec["cli"]).check(name, spec)
+        _cli(spec).check(name, spec)
     elif spec.get("args") or spec.get("model"):
         raise BatonError(f'the agent {name!r} has no "cli", so its "args" and "model" belong in "argv".')
     elif "permissions" in spec or "allow" in spec:
         from baton.policy import permissions
 
         permissions.check(name, spec)
-
-
-def _is_words(value: object) -> bool:
-    return isinstance(value, list) and all(map(_is_text, value))
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and "\0" not in value

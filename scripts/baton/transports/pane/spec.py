@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from baton.base.errors import BatonError
+from baton.core.plan.fields import spec_fields
 from baton.core.store.model import Spec
 from baton.core.store.run import Run
 from baton.core.transport import Job
@@ -16,15 +17,17 @@ from baton.terminal.profile import profile
 
 _LAUNCH_KEYS = ("session", "window", "cwd", "args", "argv", "env", *sorted(permissions.KEYS))
 KEYS = frozenset({"target", "cli", "socket", "clear", "activate", "reload", *_LAUNCH_KEYS})
-_TYPES = {"args": list, "argv": list, "env": dict, "clear": bool, "reload": bool}
-_SHAPES = {list: "a list of strings", dict: "an object of strings", bool: "true or false", str: "text"}
 
 
 def check_fields(name: str, spec: Spec) -> None:
-    for key in sorted(KEYS.intersection(spec) - permissions.KEYS):
-        kind = _TYPES.get(key, str)
-        if not isinstance(spec[key], kind) or (kind is not bool and not _is_all_text(spec[key])):
-            raise BatonError(f"{key} of the agent {name!r} must be {_SHAPES[kind]}.")
+    fields = spec_fields(
+        name, spec, texts=("target", "cli", "socket", "activate", "session", "window", "cwd")
+    )
+    fields.argv("argv")
+    fields.words("args")
+    fields.variables("env")
+    fields.flag("clear")
+    fields.flag("reload")
     extra = [key for key in _LAUNCH_KEYS if key in spec]
     if "target" in spec and extra:
         raise BatonError(
@@ -34,11 +37,6 @@ def check_fields(name: str, spec: Spec) -> None:
         raise BatonError(f'the agent {name!r} needs a "target", such as "shop:dev", or a "cli" to start.')
     if "target" not in spec:
         permissions.check(name, spec, list(profile(spec["cli"]).permissions))
-
-
-def _is_all_text(value: object) -> bool:
-    words = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    return all(isinstance(word, str) and "\0" not in word for word in words)
 
 
 def role(spec: Spec) -> tuple[bool, str]:

@@ -1,4 +1,4 @@
-"""What Baton must know to run a coding CLI with no screen."""
+"""What Baton must know to run a coding CLI with no screen. Each clis/NAME/headless.py defines one `CLI`."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baton.base import plugins
+from baton.base.errors import BatonError, suggest
 from baton.base.usage import Usage
-from baton.core.store.model import Spec
 from baton.policy import permissions
 from baton.policy.permissions import Policy
 from baton.terminal.profile import Profile, Record, profile
@@ -46,7 +47,7 @@ class Cli:
         """Its permission flags are the same as in a pane."""
         return profile(self.name)
 
-    def check(self, name: str, spec: Spec) -> None:
+    def check(self, name: str, spec: Mapping[str, Any]) -> None:
         permissions.check(name, spec, list(self.profile.permissions))
 
     def warnings(self, name: str, folder: Path) -> Sequence[str]:
@@ -72,6 +73,17 @@ class Cli:
     def hidden_denials(self, session: str, env: Mapping[str, str]) -> Sequence[Denial]:
         """Those that it records only in its own files, in the latest turn."""
         return ()
+
+
+def find(name: str) -> Cli:
+    wanted, known = name.strip().lower(), plugins.names("clis", "headless")
+    if wanted not in known:
+        raise BatonError(
+            f"Baton cannot run the CLI {name[:80]!r} headless. {suggest(wanted, known)} "
+            'For another, use "via": "acp", or give "argv" and no "cli".'
+        )
+    found: Cli = plugins.load("clis", wanted, "headless").CLI
+    return found
 
 
 def records(output: bytes) -> Iterator[Record]:

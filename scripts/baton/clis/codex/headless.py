@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from baton.base.dig import dig
 from baton.base.usage import Usage
+from baton.clis.headless import Cli, Denial, Reading, records
 from baton.policy.permissions import ALL, Policy
 from baton.terminal.processes import settings_folder
-from baton.transports.command.cli import Cli, Denial, Reading, records
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 _FAILED = re.compile(r"(?i)(?:exited with code|exit.code\W{1,4}) ?[1-9]|\bfailed\b|\brejected\b")
@@ -21,7 +21,7 @@ _BY_SANDBOX = re.compile(
 )
 
 
-class Codex(Cli):
+class CodexHeadless(Cli):
     name = "codex"
     totals = ["input", "output", "cached"]
     grant = "grant_sandbox"
@@ -95,4 +95,4 @@ def _command(arguments: str) -> str:
     return arguments
 
 
-CLI = Codex()
+CLI = CodexHeadless()

@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Codex CLI in a pane: its screen, its transcript and its flags."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from baton.terminal.profile import Call, Event, Profile, Record, joined_text
 _PROJECT = re.compile(r"""^\[projects\.["'](.+)["']\]\s*\n(?:(?!\[).*\n)*?\s*trust_level\s*=""", re.M)
 
 
-class Codex(Profile):
+class CodexScreen(Profile):
     name = "codex"
     program = r"(?:^|/)codex(?:\.js)?$"
     argv = ["codex", "--no-daemon"]  # the shared daemon would outlive the window, and go on working
@@ -94,4 +94,4 @@ class Codex(Profile):
         return not {str(folder), str(repository)}.isdisjoint(_PROJECT.findall(os.fsdecode(settings)))
 
 
-PROFILE = Codex()
+PROFILE = CodexScreen()

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from baton.base.usage import Usage
+from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
-from baton.transports.command.cli import Cli, Denial, Reading, denial, records
 
 _FILE_RULES = {"Write": "Edit", "Edit": "Edit", "Read": "Read", "Glob": "Read", "Grep": "Read"}
 
 
-class Claude(Cli):
+class ClaudeHeadless(Cli):
     name = "claude"
     units = ["tokens", "usd"]
     totals = ["usd"]
@@ -64,4 +64,4 @@ def _rule(tool: str, target: str) -> str:
     return f"WebFetch(domain:{urlsplit(target).hostname})" if tool == "WebFetch" else tool
 
 
-CLI = Claude()
+CLI = ClaudeHeadless()

@@ -6,16 +6,16 @@ import os
 from collections.abc import Iterator, Sequence
 
 from baton.base.usage import Usage
+from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
 from baton.terminal.profile import Record
-from baton.transports.command.cli import Cli, Denial, Reading, denial, records
 
 _SHELL = "run_shell_command"
 _ASKING = (_SHELL, "write_file", "replace", "web_fetch")  # with nobody to ask, it takes these tools away
 _REFUSALS = ("Path not in workspace", "requires user confirmation", "denied by policy")
 
 
-class Gemini(Cli):
+class GeminiHeadless(Cli):
     name = "gemini"
     grant = "grant_tools"
     forgotten = "Error resuming session"
@@ -85,4 +85,4 @@ def _grants(denied: Denial, policy: Policy) -> Iterator[str]:
         yield f"--include-directories={folder}"
 
 
-CLI = Gemini()
+CLI = GeminiHeadless()

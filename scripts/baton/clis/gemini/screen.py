@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Gemini CLI in a pane: its screen, its transcript and its flags."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
 
 
-class Gemini(Profile):
+class GeminiScreen(Profile):
     name = "gemini"
     program = r"(?:^|/)gemini(?:\.js)?$|/gemini-cli/dist/index\.js$"
     argv = ["gemini"]
@@ -106,4 +106,4 @@ def _policy_paths(policy: Policy) -> list[str | Path]:
     return [*(read_object(_home() / "settings.json").get("policyPaths") or [_home() / "policies"]), path]
 
 
-PROFILE = Gemini()
+PROFILE = GeminiScreen()

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code in a pane: its screen, its transcript and its flags."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from baton.terminal.profile import Call, Event, Profile, Record, Status, joined_
 _STATES = {"idle": "idle", "shell": "idle", "busy": "busy", "waiting": "needs_input"}
 
 
-class Claude(Profile):
+class ClaudeScreen(Profile):
     name = "claude"
     program = r"(?:^|/)claude(?:\.exe)?$|/claude/versions/[^/]+$|/claude-code/cli\.js$"
     argv = ["claude"]
@@ -122,4 +122,4 @@ def _pattern(folder: Path) -> str:
     return "/" + re.sub(r"[][*?]", r"\\\g<0>", path) + "/**"
 
 
-PROFILE = Claude()
+PROFILE = ClaudeScreen()

@@ -1,0 +1,1 @@
+"""Any program that reads lines in a pane."""
