@@ -196,7 +196,9 @@ def test_what_a_cancelled_process_had_written_does_not_count_later(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "data", ["评审通过\r\n".encode("gbk"), "评审通过\n[DONE]".encode("utf-16"), b"x" * 9_000_000]
+    "data",
+    ["评审通过\r\n".encode("gbk"), "评审通过\n[DONE]".encode("utf-16"), b"x" * 9_000_000],
+    ids=["gbk", "utf-16", "too-large"],
 )
 def test_a_file_that_cannot_be_read_is_kept_and_its_cause_is_told(tmp_path, data):
     scene = Scene(tmp_path, "a")
@@ -268,6 +270,21 @@ def test_time_asleep_and_a_clock_set_back_change_no_deadline(tmp_path, jump):
     assert (scene.puppet.stopped, scene.run.awake()) == ([], 2799)
     scene.settle(2)
     assert scene.puppet.stopped == [("a", 1)]
+
+
+@pytest.mark.parametrize(("jump", "left"), [(-7200, 60), (40, 20)])
+def test_the_wait_for_a_limit_goes_on_in_a_sleep_and_is_not_lengthened_by_a_clock_set_back(
+    tmp_path, jump, left
+):
+    scene, away = command(tmp_path, "a"), 0
+    scene.engine.watcher.sleep_watch.uptime = lambda: scene.time - away
+    scene.show("a", ERROR, detail="API Error: 429 rate_limit_error", exit_status=1)
+    away = jump
+    scene.settle(jump)
+    scene.settle(left - 1)
+    assert scene.state("a") == "waiting"
+    scene.settle(1)
+    assert scene.state("a") == "running"
 
 
 def test_a_driver_that_was_frozen_does_not_count_that_time(tmp_path):

@@ -67,6 +67,15 @@ def shop(tmp_path, env, monkeypatch):
     return lambda *args, **fields: Shop(folder, *args, **fields)
 
 
+def test_an_integration_branch_that_moved_while_the_tests_ran_keeps_its_commit(shop):
+    shop = shop()
+    tested = shop.task("echo b >b; git add b; git commit -qm Tested").git("rev-parse", "HEAD").strip()
+    sh(shop.repo, "git switch -qc all; git commit -q --allow-empty -m Theirs; git switch -q main")
+    with pytest.raises(git.GitError, match="all was changed while the tests ran"):
+        integration.advance(shop.project, "all", tested)
+    assert sh(shop.repo, "git log -1 --format=%s all") == "Theirs"
+
+
 def test_tests_run_on_what_the_commit_holds_and_an_ignored_source_goes_back(shop):
     shop = shop("printf 'lib/\\nbuild/\\n' >.gitignore", test="sh main.sh")
     task = shop.task(

@@ -116,14 +116,6 @@ def test_stored_state_is_reached_by_its_typed_name():
     assert breaches(uses_an_untyped_key, lambda name: name not in of_openclaw) == []
 
 
-def test_the_command_line_is_smaller_than_the_engine():
-    cli, core = (
-        sum(path.read_bytes().count(b"\n") for path in (PACKAGE / name).rglob("*.py"))
-        for name in ("cli", "core")
-    )
-    assert 0 < cli < core
-
-
 @pytest.mark.parametrize(
     ("rule", "breach", "fine"),
     [

@@ -58,6 +58,7 @@ def test_edits_lets_tests_commits_and_allowed_commands_through(policy, command):
         "git diff --output=../out.txt",
         "git diff --output=.git/config",
         "cd .. && pytest",
+        "cd missing; cd ..; pytest",  # the first step fails, so the second leaves the project
         "cat link/secret",
         "cat ~/secret",
         "pytestx",

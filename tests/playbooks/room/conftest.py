@@ -12,7 +12,7 @@ from playbooks.room import actor
 from rigs.tools import SCRIPTS, until
 
 
-class Stage:
+class RoomStage:
     def __init__(self, folder, env):
         self.folder, self.env = folder, env
         self.room = folder / "war-rooms/shop"
@@ -90,4 +90,4 @@ class Stage:
 
 @pytest.fixture
 def stage(tmp_path, env):
-    return Stage(tmp_path.resolve(), env)
+    return RoomStage(tmp_path.resolve(), env)
