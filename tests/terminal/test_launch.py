@@ -124,3 +124,13 @@ def test_an_older_codex_starts_and_is_driven_though_it_lacks_a_flag_and_a_framed
     assert rig.detect("new:dev", "--wait", 60)["state"] == "needs_input"
     assert rig.send("new:dev", "y")["state"] == "needs_input"
     assert rig.model.prompts == ["Hello\n\nthere", "Clean up"]
+
+
+def test_a_pane_does_not_get_the_gateways_secrets_from_the_tmux_server(rig, tmux):
+    rig.tmux.open("cat", session="shop", window="mine")
+    tmux.run(["set-environment", "-g", "OPENCLAW_GATEWAY_TOKEN", "made-up-token-4711"])
+    for name, is_driver in (("worker", False), ("driver", True)):
+        argv = ["sh", "-c", f"env > part; mv part {name}.env"]
+        launch.start(tmux, launch.Window("shop", name, str(rig.folder), argv, is_driver=is_driver))
+        until((rig.folder / f"{name}.env").exists)
+        assert ("made-up-token-4711" in (rig.folder / f"{name}.env").read_text()) is is_driver

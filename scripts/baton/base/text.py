@@ -9,7 +9,7 @@ _CONTROL = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\([0B])"  # colours, titles, character sets
     r"|[\0-\x08\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
-_GAP = " […] "
+GAP = " […] "  # stands where `clip` has taken text out
 
 
 def printable(text: str) -> str:
@@ -21,8 +21,8 @@ def clip(text: str, limit: int) -> str:
     data = text.encode("utf-8", "replace")
     if len(data) <= limit:
         return text
-    half = max(1, (limit - len(_GAP.encode())) // 2)
-    return data[:half].decode("utf-8", "ignore") + _GAP + data[-half:].decode("utf-8", "ignore")
+    half = max(1, (limit - len(GAP.encode())) // 2)
+    return data[:half].decode("utf-8", "ignore") + GAP + data[-half:].decode("utf-8", "ignore")
 
 
 def one_line(text: str, limit: int = 300) -> str:

@@ -63,6 +63,18 @@ _WORDS = {
         "预算 {limit} 已用完（目前共 {spent}）。再追加一份同样的预算继续，还是取消？",
     ),
     "uncounted": ("The budget cannot count: {agents}", "预算无法统计这些 agent 的用量：{agents}"),
+    "earlier_older": (
+        "{task} has no result in the run {failed}, so the older one from {run} is used.",
+        "{task} 在 {failed} 这次运行中没有结果，改用更早的 {run} 的结果。",
+    ),
+    "earlier_missing": (
+        "{task} has no result in the run {run}, so this run goes on without it.",
+        "{task} 在 {run} 这次运行中没有结果，本次不使用它。",
+    ),
+    "earlier_none": (
+        "No earlier run has a result for {task}, so this run starts without one.",
+        "之前的运行中还没有 {task} 的结果，本次从头开始。",
+    ),
     # Steering
     "did_add": ("Added: {tasks}", "已新增：{tasks}"),
     "did_amend": ("Changed, and to be done from the start: {tasks}", "已修改，将按新要求从头做：{tasks}"),

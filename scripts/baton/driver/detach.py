@@ -98,4 +98,6 @@ def _drive_argv(run: Run) -> list[str]:
 
 def _driver_window(run: Run, session: str) -> launch.Window:
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    return launch.Window(session, f"driver-{run.token}", str(run.folder), _drive_argv(run), env=env)
+    return launch.Window(
+        session, f"driver-{run.token}", str(run.folder), _drive_argv(run), env=env, is_driver=True
+    )

@@ -63,7 +63,10 @@ def sessions_of(engine: Engine) -> SessionTransport:
 
 def engine_for(run: Run, hand_out: bool = False, playbook: Playbook | None = None) -> Engine:
     from baton.core.step.engine import Engine
+    from baton.openclaw.gateway.endpoint import withhold_secrets
+    from baton.openclaw.host import Where
 
+    withhold_secrets(Where(run.settings).config)
     return Engine(run, Wiring(run.settings, hand_out), playbook or playbook_for(run))
 
 

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from baton.base.environment import inherited
 from baton.base.errors import BatonError
 from baton.base.text import one_line
 
@@ -38,7 +39,7 @@ class Repo(NamedTuple):
 
 def environment() -> dict[str, str]:
     """Git goes by the folder that it is given, and fails instead of asking for a password."""
-    own = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    own = {name: value for name, value in inherited().items() if name not in _REDIRECTS}
     return {**own, "GIT_TERMINAL_PROMPT": "0"}
 
 

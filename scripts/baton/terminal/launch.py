@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from baton.base import locks
+from baton.base import environment, locks
 from baton.base.errors import BatonError
 from baton.terminal.note import digest
 from baton.terminal.pane import Terminal
@@ -30,6 +30,7 @@ class Window(NamedTuple):
     cli: str = ""  # the profile; none for a plain command
     env: Mapping[str, str] = {}
     identity: Sequence[str] = ()  # `argv` without what differs from run to run, if anything does
+    is_driver: bool = False  # it runs Baton itself, which reads the gateway
 
     @property
     def mark(self) -> str:
@@ -126,10 +127,13 @@ def _run_in(target: str, window: Window) -> list[Command]:
         if window.cli
         else window.argv
     )
+    # A pane inherits from the tmux server, which may have been started with the gateway's secrets.
+    withheld = [] if window.is_driver else [name for name in environment.withheld() if name not in window.env]
+    unset = [word for name in withheld for word in ("-u", name)]
     folder = window.cwd.replace("#", "##")
     return [
         *(["set-option", "-p", "-t", target, name, value] for name, value in options.items()),
-        ["respawn-pane", "-k", "-t", target, "-c", folder, *variables, "env", "--", *path, *argv],
+        ["respawn-pane", "-k", "-t", target, "-c", folder, *variables, "env", *unset, "--", *path, *argv],
     ]
 
 

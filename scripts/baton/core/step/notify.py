@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
 from pathlib import Path
 
+from baton.base import environment
 from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.core.store.run import Run
@@ -32,7 +32,7 @@ def deliver(run: Run) -> None:
 def _failure(run: Run, folder: Path) -> str | None:
     """How a notice went: None while it runs, and empty if it went well."""
     if supervisor.state(folder).phase == "unstarted":
-        env = {**os.environ, "BATON_RUN": str(run.folder), "BATON_STATE": run.state}
+        env = {**environment.inherited(), "BATON_RUN": str(run.folder), "BATON_STATE": run.state}
         try:
             supervisor.start(folder, list(run.notify), Path(run.cwd), env)
         except OSError as error:

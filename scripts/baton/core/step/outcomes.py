@@ -12,6 +12,7 @@ from baton.core.playbook import Outcome
 from baton.core.step import gates, scheduler
 from baton.core.store.model import Ending, QuestionKind, Task
 from baton.core.store.run import Run
+from baton.core.work.secrets import hide
 from baton.replies import limits, verdicts
 
 FIRST_WAIT, LONGEST_WAIT = 60.0, 1800.0  # seconds, when a limit does not say when it ends
@@ -128,7 +129,7 @@ def save(hooks: Hooks, task: Task, text: str | None = None) -> None:
     run = hooks.run
     task = run.save(task)
     if task.state in ("done", "failed"):
-        hooks.finished(task, read_result(run.result_of(task)).text if text is None else text)
+        hooks.finished(task, hide(run, read_result(run.result_of(task)).text if text is None else text))
 
 
 def revive_dependents(run: Run, task_id: str) -> None:

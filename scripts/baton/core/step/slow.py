@@ -7,11 +7,11 @@ outlives a killed driver, and `cancel` can stop it. It must be safe to run again
 from __future__ import annotations
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any, Callable, Generic, TypeVar
 
+from baton.base import environment
 from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.process import supervisor
@@ -66,7 +66,7 @@ def _done(result: dict[str, Any]) -> Done[Any]:
 def _start(run: Run, folder: Path, request: dict[str, Any]) -> None:
     if not (folder / "brief.md").exists():
         write_text(folder / "brief.md", json.dumps(request))
-    supervisor.start(folder, [sys.executable, "-B", str(_WORKER)], run.folder, os.environ)
+    supervisor.start(folder, [sys.executable, "-B", str(_WORKER)], run.folder, environment.inherited())
 
 
 def _age(run: Run, folder: Path) -> float:

@@ -12,7 +12,7 @@ from baton.core.step.recorder import Recorder
 from baton.core.store.model import Attempt, Ending, Phase, Task
 from baton.core.transport import BUSY, ENDED, NEEDS_PERSON, REFUSED, UNKNOWN, UNSENT, WORKING, Job, Seen
 from baton.core.work.results import kept_text
-from baton.core.work.secrets import hide
+from baton.core.work.secrets import hide, hide_gateway
 from baton.replies import markers
 
 # A good result that such an attempt writes afterwards still counts.
@@ -54,7 +54,7 @@ class Watcher(Recorder):
         run, work, prompt = self.run, job.asks_about, job.task.prompt
         if job.task.is_check:
             return gates.weigh_check(job, seen)
-        seen = seen._replace(reply=hide(run, seen.reply), detail=hide(run, seen.detail))
+        seen = seen._replace(reply=hide_gateway(seen.reply), detail=hide(run, seen.detail))
         if job.attempt.background:
             said = seen.reply if seen.status == ENDED else ""
             return self._written_since(work or job) or evidence.weigh_later(said, prompt)
@@ -127,7 +127,7 @@ class Watcher(Recorder):
         marker = evidence.verdict(facts.file.text, facts.prompt) or evidence.verdict(
             facts.reply, facts.prompt
         )
-        text = hide(self.run, facts.text)
+        text = hide_gateway(facts.text)
         if is_work and marker and marker.kind == markers.DONE and marker.own_line:
             # Stored before the stop, after which the process would look like any that was killed.
             job.save(job.attempt._replace(accepted=True, result=self.keep(job, text, True), detail=why))

@@ -40,6 +40,8 @@ class Settings(State):
     budget = Stored[Mapping[str, float]]("budget", {})  # tokens, usd or both
     spent_before = Stored[Mapping[str, float]]("spent_before", {})  # when the user last renewed the budget
     warnings = Stored[Optional[Sequence[str]]]("agent_warnings", None)  # None until they are worked out
+    input_notes = Stored[Sequence[str]]("input_notes", [])  # what the user should know of its inputs
+    printed_secrets = Stored[Sequence[str]]("printed_secrets", [])  # those that its stored results hold
     notify = Stored[Sequence[str]]("notify", [])
     notices = Stored("notices", 0)  # how many there have been for `notify`
     notices_ended = Stored("notices_ended", 0)

@@ -119,18 +119,19 @@ class _Writer:
 
     def _result(self, task: Task) -> str:
         run = self.run
-        entry = self._entry(f"{task.id} ({task.agent})", run.result_of(task), results.result_text(run, task))
+        entry = self._entry(f"{task.id} ({task.agent})", run.result_of(task), results.whole_result(run, task))
         if self.has_files and results.artifacts(run, task):
             entry += f"\n  {say(run.lang, 'artifacts')}: {run.artifacts_folder(task)}"
         return "\n".join(filter(None, [entry, self.hooks.handed_on(task, self.has_files)]))
 
     def _entry(self, name: str, path: Path, text: str) -> str:
-        """A file's line, with its text if that is short or the agent cannot read files."""
-        text = hide(self.run, text).strip()
+        """A file's line, with its text if that is short and has no secret, or the agent cannot read files."""
+        text = text.strip()
         if not self.has_files:
             return f"- {name}:\n{fenced(text)}"
         size = len(text.encode("utf-8", "replace"))
-        if not 0 < size <= (self._room if self._asks_to_read else min(QUOTED, self._room)):
+        fits = 0 < size <= (self._room if self._asks_to_read else min(QUOTED, self._room))
+        if not fits or hide(self.run, text) != text:  # a brief stays in histories and on screens
             return f"- {name}: {path}"
         self._room -= size
         return f"- {name}:{'' if self._asks_to_read else f' {path}'}\n{fenced(text)}"

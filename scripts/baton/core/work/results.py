@@ -6,13 +6,14 @@ import os
 from itertools import islice
 from pathlib import Path
 
-from baton.base.files import plain_files, write_text
+from baton.base.files import write_text
 from baton.base.results import read_result
 from baton.core.step.evidence import verdict
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.transport import Job
-from baton.core.work.secrets import hide
+from baton.core.work.secrets import hide, hide_gateway, remember
+from baton.core.work.shareable import shareable_files
 from baton.replies import markers
 
 MAX_ARTIFACTS = 200  # listed for a task
@@ -24,6 +25,7 @@ def keep(job: Job, text: str, counts: bool) -> str:
     A text that does not count goes beside the brief, where it cannot pass for a result.
     """
     run = job.run
+    remember(run, text)
     own = run.result_path(job.task.id, job.number)
     written = read_result(own).text
     if not text or (counts and written == text):
@@ -49,25 +51,30 @@ def has_result(run: Run, task: Task) -> bool:
 
 
 def result_text(run: Run, task: Task) -> str:
-    """The task's result without its marker. Empty for a failure or a question, which the note gives."""
+    """The task's result as the user may be shown it: `whole_result`, with secrets masked."""
+    return hide(run, whole_result(run, task))
+
+
+def whole_result(run: Run, task: Task) -> str:
+    """The result that other agents work from, without its marker. Empty if the task's note says it all."""
     if not has_result(run, task):
         return ""
     result = read_result(run.result_of(task))
     if result.problem and result.text.count("\ufffd") * 20 >= len(result.text):
         return result.problem
-    text = hide(run, result.text)
+    text = hide_gateway(result.text)
     marker = markers.ending(text)
-    if marker and marker.kind != markers.DONE and marker.body == task.note:
+    if marker and marker.kind != markers.DONE and hide(run, marker.body) == task.note:
         return ""
     return marker.body if marker else text.strip()
 
 
 def artifacts(run: Run, task: Task) -> list[Path]:
-    """The plain files in the task's artifacts folder. Links are passed over, so none leads out of it."""
+    """The files in the task's artifacts folder, without links and hidden or ignored files."""
     top = run.artifacts_folder(task)
     if not task.attempt or os.path.islink(top) or os.path.islink(top.parent):
         return []
-    return list(islice(plain_files(top), MAX_ARTIFACTS))
+    return list(islice(shareable_files(top), MAX_ARTIFACTS))
 
 
 def output_exists(run: Run, task: Task) -> bool | None:

@@ -1,36 +1,108 @@
-"""Keeping the secrets in an agent's `env` out of all that Baton shows."""
+"""Masking secrets in all that Baton shows: reports, statuses, notices and messages to a chat.
+
+A secret is the value of a variable that a worker has, from its `env` or by inheritance, if the variable's
+name or the value's form says so. Stored results stay as they were written, since other agents work from them.
+"""
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
+from baton.base import environment
+from baton.base.patterns import pattern
+from baton.base.text import GAP
 from baton.core.store.run import Run
 
-_SECRET_NAME = r"KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH|COOKIE|PRIVATE|DSN|WEBHOOK"
-_TOKEN = r"(?=.*\d)[\w+=-]{24,}"
-_URL_PASSWORD = r"://[^/:@\s]*:([^/@\s]+)@"
-SHORTEST = 6  # a shorter value would match ordinary words
+MASK = "***"
+SHORTEST = 6  # a shorter value would be found in ordinary words
+
+# These match whole words of a name, so that GIT_AUTHOR_NAME and MAX_TOKENS are no secrets.
+_SECRET_NAME = pattern(
+    r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE)_?KEYS?|_PWD)(?![A-Z])"
+)
+_MAYBE_SECRET_NAME = pattern(r"(?<![A-Z])(?:KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK)(?![A-Z])")
+_ABOUT_A_SECRET = pattern(
+    r"_(?:FILE|PATH|DIR|SOCK|NAME|USER|EMAIL|TYPE|MODE|METHOD|HEADER|HOST|ENDPOINT|LIMIT|TTL|MS|SHA|COMMIT|ID)$"
+    r"|(?<!WEBHOOK)_UR[LI]$|^GIT_CONFIG_KEY"
+)
+_KEY_FORM = pattern(r"(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|hf_|eyJ)[\w.-]{16,}")
+_RANDOM = pattern(r"(?=[\w+=-]{24,}$).*?(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}", re.I)
+_URL_PASSWORD = pattern(r"://[^/:@\s]*:([^/@\s]+)@")
+_NUMBER_OR_WORD = pattern(r"[\d.,]{1,15}|[A-Z]?[a-z]{1,15}|[A-Z]{1,15}")
+_WORDS = pattern(r"[A-Za-z]{1,15}(?:[ _.,-][A-Za-z]{1,15})*")
+_NAMED_AS_SECRET = r"(?i:key|token|secret|pass\w{0,6}|pwd|密码|密钥|口令)[\"']? ?(?:[:=：是为]|is) ?[\"'`]?"
 
 
-_known: tuple[object, Sequence[str]] = (None, ())  # the secrets of the agents map that was last looked at
+class _Secrets(NamedTuple):
+    distinct: list[str]  # masked wherever they stand; the longest first
+    ordinary: list[str]  # such as the password "postgres": masked only where a text gives them as a secret
+
+
+_cached: tuple[object, _Secrets] = (None, _Secrets([], []))
 
 
 def hide(run: Run, text: str) -> str:
-    """Other values, such as a PATH or a model's name, are left, or results would be full of gaps."""
-    global _known
-    if text and _known[0] is not run.agents:
-        _known = run.agents, sorted(_secrets(run), key=len, reverse=True)
-    for secret in _known[1] if text else ():
-        text = text.replace(secret, "***")
+    """The text as the user may be shown it."""
+    if not text:
+        return text
+    secrets = _secrets_of(run)
+    text = _masked(text, secrets.distinct)
+    for word in filter(text.__contains__, secrets.ordinary):
+        given = rf"({_NAMED_AS_SECRET}|://[^/:@\s]{{0,99}}:){re.escape(word)}(?![A-Za-z0-9])"
+        text = re.sub(given, rf"\1{MASK}", text)
     return text
 
 
-def _secrets(run: Run) -> set[str]:
-    found = set()
-    for spec in run.agents.values():
-        for name, value in spec.get("env", {}).items():
-            if re.search(_SECRET_NAME, name.upper()) or re.fullmatch(_TOKEN, value):
-                found.add(value)
-            found.update(re.findall(_URL_PASSWORD, value))
-    return {secret for secret in found if len(secret) >= SHORTEST}
+def hide_gateway(text: str) -> str:
+    """The text without the gateway's secrets, which are kept from other agents too."""
+    return _masked(text, (secret for secret in environment.gateway_secrets() if _is_distinct(secret)))
+
+
+def remember(run: Run, text: str) -> None:
+    """Store the inherited secrets that a result holds: a command in another shell would not know them."""
+    printed = [value for value in _secrets_of(run).distinct if value in text]
+    if not set(printed) <= set(run.printed_secrets):
+        run.printed_secrets = sorted({*run.printed_secrets, *printed})
+
+
+def _masked(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+        if GAP in text:  # the text was shortened, perhaps in the middle of the secret
+            for size in range(len(secret) - 1, SHORTEST - 1, -1):
+                text = text.replace(secret[:size] + GAP, MASK + GAP).replace(GAP + secret[-size:], GAP + MASK)
+    return text
+
+
+def _secrets_of(run: Run) -> _Secrets:
+    """A report masks thousands of lines, so the list is worked out again only when the run has grown."""
+    global _cached
+    state = (run.folder, len(run.agents), len(run.tasks), len(run.printed_secrets))
+    if _cached[0] != state:
+        specs = (*run.agents.values(), *(task.options for task in run.tasks.values()))
+        found = {*run.printed_secrets, *environment.gateway_secrets(), *_in(os.environ, is_given=False)}
+        found.update(value for spec in specs for value in _in(spec.get("env", {}), is_given=True))
+        values = sorted((value for value in found if len(value) >= SHORTEST), key=len, reverse=True)
+        distinct = list(filter(_is_distinct, values))
+        _cached = state, _Secrets(distinct, [value for value in values if value not in distinct])
+    return _cached[1]
+
+
+def _is_distinct(secret: str) -> bool:
+    return len(secret) >= SHORTEST and not _NUMBER_OR_WORD.fullmatch(secret)
+
+
+def _in(variables: Mapping[str, str], is_given: bool) -> Iterator[str]:
+    """The secrets among variables. Any random value in a plan's `env` is one, but a shell has many ids."""
+    for name, value in variables.items():
+        name, value = name.upper(), value.strip()
+        yield from _URL_PASSWORD.findall(value)
+        if _ABOUT_A_SECRET.search(name) or (os.path.isabs(value) and os.path.exists(value)):
+            continue
+        is_random = _KEY_FORM.fullmatch(value) or (is_given and _RANDOM.match(value))
+        is_phrase = _WORDS.fullmatch(value) and _is_distinct(value)  # as in SORT_KEY=created_at
+        if is_random or _SECRET_NAME.search(name) or (_MAYBE_SECRET_NAME.search(name) and not is_phrase):
+            yield value

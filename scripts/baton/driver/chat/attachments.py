@@ -13,6 +13,7 @@ from baton.core.control.questions import Question
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work.results import artifacts, result_text
+from baton.core.work.secrets import hide
 from baton.driver.chat.origin import sender_of
 from baton.driver.chat.routes import tool_setting
 from baton.driver.chat.words import say
@@ -107,7 +108,8 @@ def _is_accepted(run: Run, path: Path) -> bool:
         if not 0 < path.stat().st_size <= MAX_BYTES:
             return False
         if suffix in _TEXT:
-            return not _CONTROL.search(path.read_text(encoding="utf-8"))
+            text = path.read_text(encoding="utf-8")
+            return not _CONTROL.search(text) and hide(run, text) == text  # a file goes out unmasked
         return suffix in _SIGNATURES and path.read_bytes().startswith(_SIGNATURES[suffix])
     except (OSError, UnicodeDecodeError):
         return False

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from baton.base import environment
 from baton.base.dig import dig
-from baton.openclaw.config.load import Config
+from baton.base.errors import BatonError
+from baton.openclaw.config.load import Config, load_config
 from baton.openclaw.release import Release
 
 DEFAULT_PORT = 18789
@@ -29,6 +31,16 @@ def find_endpoint(config: Config, release: Release) -> Endpoint:
     return Endpoint(
         _port(config, release), mode, secrets.get(kind), _obstacle(config, mode, secrets.get(kind))
     )
+
+
+def withhold_secrets(config_path: str | None) -> None:
+    """Keep the gateway's secrets from workers, whichever variables the config takes them from."""
+    try:
+        config = load_config(config_path)
+    except BatonError:  # with no config, only the usual variables can hold them
+        return
+    for secret in filter(None, (_secret(config, "token"), _secret(config, "password"))):
+        environment.withhold(secret)
 
 
 def _obstacle(config: Config, mode: str, secret: str | None) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from baton.base import environment
 from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.process import supervisor
@@ -163,7 +163,7 @@ class AcpTransport(Transport):
     def _start(self, job: Job) -> None:
         spec, agent, cwd = job.spec, agent_of(job.spec), self._cwd(job.spec)
         program, *arguments = spec.get("argv") or agent.argv
-        env = {**os.environ, **spec.get("env", {}), **job.environment}
+        env = {**environment.inherited(), **spec.get("env", {}), **job.environment}
         if self.reads_files(spec):
             policy = permissions.policy(spec, cwd, job.run.folder)
             arguments.extend(agent.flags(policy, spec.get("model", "")))

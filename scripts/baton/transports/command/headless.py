@@ -8,7 +8,6 @@ the same conversation.
 from __future__ import annotations
 
 import json
-import os
 import re
 import shlex
 import uuid
@@ -17,6 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baton.base import environment
 from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.base.results import MAX_OUTPUT, fingerprint, read_result
@@ -161,7 +161,7 @@ class HeadlessWorker(Worker):
 
     def _env(self) -> dict[str, str]:
         """By which the CLI finds its own files."""
-        return {**os.environ, **self.job.spec.get("env", {})}
+        return {**environment.inherited(), **self.job.spec.get("env", {})}
 
     def _reading(self, folder: Path | None = None) -> Reading:
         path = (folder or self.folders[-1]) / "stdout"

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from baton.base import environment
 from baton.base.process import supervisor
 from baton.base.results import Result, read_result
 from baton.base.text import one_line
@@ -41,7 +42,7 @@ class Worker:
 
         if supervisor.state(self.folders[-1]).phase == "unstarted":
             program, *arguments = self.argv(cwd)
-            env = {**os.environ, **self.job.spec.get("env", {}), **self.job.environment}
+            env = {**environment.inherited(), **self.job.spec.get("env", {}), **self.job.environment}
             argv = [programs.find(program, cwd, env.get("PATH")) or program, *arguments]
             supervisor.start(self.folders[-1], argv, cwd, env)
 

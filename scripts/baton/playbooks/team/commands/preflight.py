@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from baton import git
+from baton.base import environment
 from baton.base.console import Output, Parser
 from baton.base.files import SCRIPTS, write_text
 from baton.base.findings import FAIL, OK, WARN, Check
@@ -99,7 +100,7 @@ def try_out(project: Project, rules: Rules) -> list[Check]:
         argv = [sys.executable, str(SCRIPTS / "orchestrate.py"), "team", "run-trial"]
         on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when `exec` times out
         try:
-            supervisor.start(folder, argv, project.repo, {**os.environ, "LANGUAGE": "en"})
+            supervisor.start(folder, argv, project.repo, {**environment.inherited(), "LANGUAGE": "en"})
             while (state := supervisor.state(folder)).phase == "running" and time.monotonic() < deadline:
                 time.sleep(0.05)
         finally:
