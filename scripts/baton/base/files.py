@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,16 +65,3 @@ def _replace(draft: Path, path: Path) -> None:
         os.replace(draft, path)
     elif path.read_bytes() != draft.read_bytes():
         path.write_bytes(draft.read_bytes())
-
-
-def plain_files(top: Path) -> Iterator[Path]:
-    """The files under a folder, in order of name. Links and hidden folders are passed over."""
-    for folder, folders, names in os.walk(top):
-        # A junction on Windows is no link to os.walk.
-        folders[:] = sorted(name for name in folders if _is_inside(Path(folder, name), top))
-        paths = (Path(folder, name) for name in sorted(names))
-        yield from (path for path in paths if path.is_file() and not path.is_symlink())
-
-
-def _is_inside(path: Path, top: Path) -> bool:
-    return not path.name.startswith(".") and path.resolve().is_relative_to(top.resolve())

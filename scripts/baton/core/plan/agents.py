@@ -57,8 +57,8 @@ def names_in(tasks: Iterable[Task]) -> list[str]:
 
 
 def warnings(run: Run, transports: Transports) -> list[str]:
-    """What the user should know of the run's agents from the start."""
-    lines: list[str] = []
+    """What the user should know of the run's inputs and agents from the start."""
+    lines = list(run.input_notes)
     uncounted: list[str] = []
     for name in dict.fromkeys(
         [*names_in(run.tasks.values()), *run.named_agents, *(name for name in run.agents if name != "*")]

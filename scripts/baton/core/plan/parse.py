@@ -50,13 +50,15 @@ def parse_plan(
     conversation: str = "",
 ) -> Plan:
     """`out` is the folder of the earlier runs that it may build on."""
-    fields, inputs = _fields(value, _PLAN_KEYS, "the plan"), Inputs(out, conversation=conversation)
+    fields = _fields(value, _PLAN_KEYS, "the plan")
     goal = fields.text("goal")
+    lang = fields.choice("lang", ("en", "zh"), language(goal))
+    inputs = Inputs(lang, out, conversation=conversation)
     agents = parse_agents(fields.given.get("agents", {}), transports)
     settings: dict[str, Any] = {
         "goal": goal,
         "conversation": conversation,
-        "lang": fields.choice("lang", ("en", "zh"), language(goal)),
+        "lang": lang,
         "retry_max": fields.whole("retry_max", 1, 100, retry_max),
         "max_parallel": fields.whole("max_parallel", 1, 256, MAX_PARALLEL),
         "budget": _budget(fields.given.get("budget", {})),
@@ -81,7 +83,7 @@ def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
             raise BatonError(
                 f"this run already reaches {name!r} another way. Give the new agent its own name."
             )
-    inputs = Inputs(run.folder.parent, run)
+    inputs = Inputs(run.lang, run.folder.parent, run)
     shared = inputs.named(fields.texts("inputs", "paths"))
     settings: dict[str, Any] = {
         "agents": agents,
@@ -127,6 +129,9 @@ def _with_tasks(fields: Fields, reading: Reading, shared_inputs: Sequence[str] =
                     reading.inputs.check_travels(name, agent)
     agents = list(dict.fromkeys(reading.canonical.values()))
     settings.given, settings.named_agents = used, list(dict.fromkeys([*settings.named_agents, *agents]))
+    if reading.inputs.notes:
+        earlier = reading.run.input_notes if reading.run else ()
+        settings.input_notes = list(dict.fromkeys([*earlier, *reading.inputs.notes]))
     return Plan(
         reading.settings, tasks, tier, agents, chosen_by == "model" and not is_auto, reading.inputs.files
     )
@@ -161,7 +166,8 @@ class _TaskReader:
         for draft, agents in drafts:
             tasks += self._expanded(draft, agents)
             _check_count(len(tasks))
-        tasks = [self._with_needs(task) for task in tasks]
+        own_ids = {name.casefold() for task in tasks for name in (task.id, task.group) if name}
+        tasks = [self._with_needs(task, own_ids) for task in tasks]
         try:
             TopologicalSorter({task.id: task.after for task in tasks}).prepare()
         except CycleError as error:
@@ -231,11 +237,11 @@ class _TaskReader:
             )
         return list(residents) or "*"  # the one agent that the plan itself calls "*"
 
-    def _with_needs(self, task: Task) -> Task:
+    def _with_needs(self, task: Task, own_ids: set[str]) -> Task:
         needs, inputs = [], list(task.inputs)
         for name in task.after:
             if ":" in name:
-                inputs += self.reading.inputs.earlier(name)
+                inputs += self.reading.inputs.earlier(name, own_ids)
             else:
                 needs += self.reading.ids(name, f"the task {task.id!r} comes after")
         for needed in filter(None, map(self.reading.existing.get, needs)):
