@@ -119,6 +119,11 @@ def prompt(text, release=NEW):
     return {"role": model["role"], "provenance": model["provenance"], "content": content}
 
 
+def failure(text):
+    """The message by which history shows that the model's provider turned a call down."""
+    return {"role": "assistant", "content": [{"type": "text", "text": text}], "stopReason": "error"}
+
+
 def sends(run):
     return [call["args"] for call in run["calls"] if call["tool"] in ("sessions_send", "sessions_spawn")]
 

@@ -32,7 +32,7 @@ _LIMIT = (
 _OUTAGE = (
     r"\boverloaded_error\b|(?:\b(?:is|are|currently|temporarily|529)|^"
     r"|:) ?overloaded\b(?! \w)|\bis at capacity\b"
-    r"|\bcurrently overloaded\b|\bexperiencing high (?:demand|load)\b"
+    r"|\b(?:currently|provider) overloaded\b|\bexperiencing high (?:demand|load)\b"
     r"|\bservice (?:is )?(?:temporarily )?unavailable\b"
     r"|\bbad gateway\b|\bgateway time-?out\b|\bstream disconnected before completion\b"
     r"|\bLLM request timed out\b"
@@ -59,7 +59,7 @@ _CAUSES: dict[Cause, str] = {
     r"|\b(?:api.?key|(?:oauth|access|refresh) token)\b.{0,60}"
     r"\b(?:invalid|not valid|expired|revoked|disabled)\b"
     r"|\bAPI_KEY_INVALID\b|\bauthentication.?(?:error|fails)\b|\binvalid authentication\b"
-    r"|\b401 unauthorized\b|\bplease run /login\b"
+    r"|\b401 unauthorized\b|\bplease run /login\b|\bre-authenticate the provider\b"
     r"|(?:密钥|令牌|api.?key) ?已?(?:无效|过期|失效|错误|不正确)|无效的 ?(?:密钥|令牌|api.?key)"
     r"|(?:身份验证|鉴权|认证)失败",
     "model": r"\bunknown model\b|\bmodel.?not.?(?:found|exist)|\bnot_found_error\b.{0,40}\bmodel\b"

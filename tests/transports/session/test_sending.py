@@ -176,7 +176,7 @@ def test_the_global_scope_hides_no_worker(office):
     office.gateway.show("dev", "failed", prompt(office.brief("dev")), key="main", agentId="dev")
     office.write("pm")
     run = office.wait()
-    assert states(run)["pm"] == "running" and "'failed'" in text_of(sends(run)[0])
+    assert states(run)["pm"] == "running" and "run failed" in text_of(sends(run)[0])
 
 
 @pytest.mark.parametrize(

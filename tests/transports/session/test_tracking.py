@@ -32,7 +32,7 @@ def replay(office, name, prompt_text=None):
     ("name", "prompt_text", "cause"),
     [
         (f"{NEW}_failure_e500", "task @@e500@@", "HTTP 500"),
-        (f"{NEW}_failure_abort", "task @@hang@@", "'killed'"),
+        (f"{NEW}_failure_abort", "task @@hang@@", "stopped before it had finished"),
         (f"{NEW}_failure_runtimeout", "go @@p775d17@@", "request timed out"),
         (f"{OLD}_failure_e429", None, "429 Rate limit"),
     ],
@@ -213,7 +213,7 @@ def test_time_in_the_queue_does_not_count(office):
 def test_a_send_that_a_restart_dropped_is_retried(office):
     office.start("pm")
     office.gateway.show("pm", "done", pending=[("interrupted", office.brief("pm"))])
-    assert "interrupted" in text_of(sends(office.wait())[0])
+    assert "dropped it from" in text_of(sends(office.wait())[0])
 
 
 def test_a_late_reply_to_an_earlier_attempt_counts(office):

@@ -139,13 +139,21 @@ def parse_history(value: Any, limit: int) -> History | None:
 
 
 def _messages(items: Any) -> list[Message]:
-    return [_message(item) for item in _list(items) if _string(item, "role") in ("user", "assistant")]
+    spoken = (
+        item for item in _list(items) if _string(item, "role") in ("user", "assistant") or _is_failure(item)
+    )
+    return list(map(_message, spoken))
+
+
+def _is_failure(item: Any) -> bool:
+    """OpenClaw's own note that a run failed before the model answered, as with a key it has shut out."""
+    return _string(item, "customType") == "run-failed-before-reply"
 
 
 def _message(item: dict[str, Any]) -> Message:
     text, origin = _text(item.get("content")), _string(item, "provenance", "kind")
     incoming = item["role"] == "user" or bool(origin)
-    stop = _string(item, "stopReason")
+    stop = "error" if _is_failure(item) else _string(item, "stopReason")
     return Message(
         incoming=incoming,
         text=text or _string(item, "errorMessage"),

@@ -13,19 +13,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from baton.base.templates import render
+from baton.base.text import one_line
 from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, WORKING, Seen
 from baton.openclaw.gateway.history import Message
 from baton.openclaw.gateway.monitor import View, Watch
 from baton.openclaw.release import Release
 from baton.replies import markers
+from baton.transports.session.words import say
 
 # A session that has given no result must have been still for this long to count as stopped: its row lags
 # behind its history, and old releases show a failure between their own tries.
 SETTLE, SETTLE_OLD = 4.0, 20.0
-
-_CUT = "The reply was too long to be read whole. Write the result to the file, or reply more briefly."
-_DROPPED = "OpenClaw accepted the task but dropped it from the agent's queue ({state})."
 
 
 def judge(view: View, watch: Watch, sender: str, release: Release, written: bool, lang: str) -> Seen | None:
@@ -40,7 +38,7 @@ def judge(view: View, watch: Watch, sender: str, release: Release, written: bool
     if prompt is None or replies is None:
         in_lane = not release.has("parallel_sends") and _lane_is_busy(view, sender)
         busy = _is_running(view) or _has_more_coming(view, settle) or in_lane
-        return None if written and history.reaches(watch.since) else _not_started(view, watch, busy)
+        return None if written and history.reaches(watch.since) else _not_started(view, watch, busy, lang)
     gave_up = (
         release.has("final_failures") and view.row and view.row.failed and replies and replies[-1].failed
     )
@@ -68,13 +66,13 @@ def _answer(replies: Sequence[Message], kind: str = "") -> list[Message]:
 def _ended(said: Sequence[Message], written: bool, lang: str) -> Seen:
     text = "\n\n".join(reply.text for reply in said)
     if any(reply.cut for reply in said) and not written:
-        return Seen(ERROR, text, _CUT)
+        return Seen(ERROR, text, say(lang, "cut"))
     if not any(reply.may_be_masked for reply in said):
         return Seen(ENDED, text)
     if written:  # the file has the true text, so only the verdict is of use
         marker = markers.ending(text)
         return Seen(ENDED, f"[{marker.kind}]" if marker else "")
-    return Seen(ENDED, text, render("task_prompt.md", lang, "masked"))
+    return Seen(ENDED, text, say(lang, "masked"))
 
 
 def _is_running(view: View) -> bool:
@@ -108,16 +106,19 @@ def _lane_is_busy(view: View, sender: str) -> bool:
     return any(row.active or view.at - row.updated < SETTLE_OLD for row in others)
 
 
-def _not_started(view: View, watch: Watch, busy: bool) -> Seen | None:
+def _not_started(view: View, watch: Watch, busy: bool, lang: str) -> Seen | None:
     states = [pending.state for pending in view.history.pending if watch.tag in pending.text]
     if states and "queued" not in states:
-        return Seen(ERROR, detail=_DROPPED.format(state=states[0]))
+        return Seen(ERROR, detail=say(lang, "dropped"))
     if not view.history.reaches(watch.since) and not states:  # a release that cannot page has lost the brief
         return Seen(WORKING, since=watch.since) if busy else Seen(UNKNOWN)
     if busy or (view.row and not view.row.status and not view.history.messages):
         return Seen(QUEUED)
     if view.row and view.row.label and not view.history.messages:  # it was spawned, and never took a turn
-        return _stopped(view, watch, [], False, "")
+        return _stopped(view, watch, [], False, lang)
+    recent = [message for message in view.history.messages if message.at > watch.since]
+    if recent and all(message.failed for message in recent):  # it failed before the brief was recorded
+        return Seen(ERROR, detail=_failure(recent[-1].text, "failed", lang))
     return None
 
 
@@ -128,10 +129,14 @@ def _stopped(view: View, watch: Watch, replies: Sequence[Message], written: bool
     if written:  # what it said beside a tool call was a remark on the way, and no part of the result
         said = [reply for reply in said if reply.stop != "toolUse"]
     ended = _ended(said, written, lang)
+    is_latest = not view.history.next_prompt(watch.tag)  # else the row's status is another turn's
+    status = ("killed" if view.row.aborted else view.row.status) if is_latest and view.row.failed else ""
     if replies and replies[-1].failed:
-        return Seen(ERROR, ended.reply, replies[-1].text or "The agent's run failed.")
-    if view.row.failed and not view.history.next_prompt(watch.tag):
-        return Seen(
-            ERROR, ended.reply, f"The agent's run ended with the status {view.row.status or 'aborted'!r}."
-        )
-    return ended
+        return Seen(ERROR, ended.reply, _failure(replies[-1].text, status, lang))
+    return Seen(ERROR, ended.reply, _failure("", status, lang)) if status else ended
+
+
+def _failure(cause: str, status: str, lang: str) -> str:
+    """A sentence for the user, and under it OpenClaw's own words, in which the engine looks for the cause."""
+    key = {"killed": "run_killed", "timeout": "run_timed_out"}.get(status, "run_failed")
+    return f"{say(lang, key)}\n{one_line(cause, 1000)}".strip()

@@ -102,7 +102,8 @@ class SessionTransport(Transport):
             target = self._targets.find(job.spec)
             self._targets.check(target, spawn=bool(job.spec.get("spawn")))
         except BatonError as error:
-            return Seen(REFUSED, detail=str(error))
+            cause = say(job.run.lang, "not_allowed", agent=job.run.name_of(job.agent))
+            return Seen(REFUSED, detail=f"{cause}\n{error}")
         known = Handle(job)
         with job.run.ledger.transaction():
             known.offers, known.offered = known.offers + 1, known.offered or job.run.now()
@@ -126,9 +127,7 @@ class SessionTransport(Transport):
         if seen.status == ENDED and calls.is_unread(seen.reply) and self.reads_files(job.spec):
             stored = Sending(job.run)
             stored.no_files = [*stored.no_files, job.spec["agent"]]
-            return Seen(
-                ERROR, detail="The agent could not read its brief from the file.", costs_attempt=False
-            )
+            return Seen(ERROR, detail=say(job.run.lang, "brief_unread"), costs_attempt=False)
         return seen
 
     def stop(self, job: Job) -> bool:
