@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from typing import cast
 
-from baton.base.console import FAILURE, Output, Parser, emit, print_json
+from baton.base.console import FAILURE, emit, print_json
 from baton.base.dispatch import dispatch
 from baton.core.store.ledger import DamagedLedger
-from baton.driver.wiring import names_in
+from baton.driver.wiring import playbook_names
 
 # Each names a function that takes a parser to fill in and the arguments. Playbooks are found by name.
 COMMANDS = {
@@ -33,16 +32,12 @@ COMMANDS = {
 
 def main(argv: list[str]) -> int:
     commands = dict(COMMANDS)
-    for name in names_in("playbooks"):
+    for name in playbook_names():
         about = str(import_module(f"baton.playbooks.{name}").__doc__).rstrip(".")
         commands[name] = (f"playbooks.{name}.commands.main", about[0].lower() + about[1:])
 
-    def call(name: str, parser: Parser, arguments: list[str]) -> Output:
-        module, function = commands[name][0].rsplit(".", 1)
-        return cast(Output, getattr(import_module(f"baton.{module}"), function)(parser, arguments))
-
     try:
-        said = dispatch("orchestrate.py", argv, {name: about for name, (_, about) in commands.items()}, call)
+        said = dispatch("orchestrate.py", argv, "baton", commands)
     except DamagedLedger as error:
         return report_damage(error, "--json" in argv)
     return emit(said)

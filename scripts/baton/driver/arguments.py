@@ -4,20 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from baton.base.console import add_json, amount
-from baton.base.errors import BatonError, suggest
+from baton.base.errors import BatonError
 from baton.base.text import language
-from baton.core.plan.agents import parse_agents, resolve_agents
-from baton.core.plan.read import read_json
-from baton.core.store.model import RETRY_MAX, Spec
-from baton.core.store.run import Run, agent_spec
-from baton.core.store.settings import Settings
-from baton.core.transport import transport_for
-from baton.driver.wiring import Wiring
+from baton.core.store.model import RETRY_MAX
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +80,7 @@ def _above_zero(text: str) -> float:
     return amount(text)
 
 
-def _budget(args: argparse.Namespace) -> dict[str, float]:
+def budget_of(args: argparse.Namespace) -> dict[str, float]:
     limits = {unit: getattr(args, f"budget_{unit}", None) for unit in ("tokens", "usd")}
     return {unit: limit for unit, limit in limits.items() if limit}
 
@@ -96,7 +88,7 @@ def _budget(args: argparse.Namespace) -> dict[str, float]:
 def start_settings(args: argparse.Namespace) -> dict[str, Any]:
     """What a run remembers of how it was started. A transport's `check` may add to it."""
     return {
-        "budget": _budget(args),
+        "budget": budget_of(args),
         "notify": getattr(args, "notify", None) or [],
         "cwd": os.getcwd(),
         "config": _absolute(args.config),
@@ -105,26 +97,6 @@ def start_settings(args: argparse.Namespace) -> dict[str, Any]:
         "socket": _absolute(args.socket),
         "retry_max": _retry_max(),
     }
-
-
-def renew_cost_options(run: Run, args: argparse.Namespace) -> None:
-    """--notify or a budget, given for a run that goes on."""
-    with run.change():
-        run.notify = args.notify or run.notify
-        if _budget(args):
-            run.budget = {**run.budget, **_budget(args)}
-            run.withdraw("budget")  # it is asked again if the new one is spent too
-
-
-@contextmanager
-def changing_settings(run: Run) -> Iterator[dict[str, Any]]:
-    """A copy of the run's settings, for options that are given again. What the block changes is stored."""
-    with run.change():
-        settings = dict(run.settings)
-        yield settings
-        for key, value in settings.items():
-            if value != run.settings.get(key):
-                run.put(key, value)
 
 
 def _absolute(path: str | None) -> str | None:
@@ -136,63 +108,3 @@ def _retry_max() -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 100:
         raise BatonError(f"RETRY_MAX is {text!r}. Set it to a whole number from 1 to 100, or unset it.")
     return int(text)
-
-
-def read_agents(path: str | None, settings: Mapping[str, Any]) -> dict[str, Spec]:
-    """The map in --agents FILE, bare or under an "agents" key. Empty without the flag."""
-    value = read_json(path, "agents file") if path else {}
-    if isinstance(value, dict) and list(value) == ["agents"]:
-        is_one_agent = isinstance(value["agents"], dict) and "via" in value["agents"]
-        value = value if is_one_agent else value["agents"]
-    return parse_agents(value, Wiring(settings))
-
-
-def cast(
-    roles: Sequence[str], given: Mapping[str, Spec], defaults: Mapping[str, Spec], settings: Mapping[str, Any]
-) -> dict[str, Spec]:
-    """A checked spec for each of a playbook's roles: from --agents, else its "*", else the default."""
-    named = {name.casefold(): spec for name, spec in given.items()}
-    known = {role.casefold() for role in (*roles, *defaults, "*")}
-    for name in named.keys() - known:
-        raise BatonError(f"the agents file names {name!r}, which is not a role here. {suggest(name, known)}")
-    agents = {
-        role: named.get(role.casefold()) or named.get("*") or agent_spec(defaults, role) for role in roles
-    }
-    resolve_agents(roles, dict(agents), Wiring(settings))
-    return agents
-
-
-def is_ours(spec: Spec) -> bool:
-    """Whether Baton starts the agent, and so can say where and with what permissions."""
-    return "cwd" in transport_for(Wiring({"cwd": ""}), spec).keys and "target" not in spec
-
-
-def granted(spec: Spec, args: argparse.Namespace) -> Spec:
-    """The spec with --permissions and --allow. A level of its own stands."""
-    from baton.policy import permissions
-
-    return permissions.granted(spec, args.permissions, args.allow) if is_ours(spec) else spec
-
-
-def grant_again(settings: dict[str, Any], args: argparse.Namespace) -> None:
-    """--permissions and --allow, given for a run that goes on. They hold from each agent's next start."""
-    state, level = Settings(settings), {"permissions": args.permissions} if args.permissions else {}
-    ours = {name: {**granted(spec, args), **level} for name, spec in state.agents.items() if is_ours(spec)}
-    for name, spec in ours.items():
-        if spec != state.agents[name]:
-            transport_for(Wiring(settings), spec).check(name, spec)
-    state.agents = {**state.agents, **ours}
-
-
-def cli_spec(cli: str, model: str = "") -> Spec:
-    """How `--cli` is run: in a tmux window where there is tmux, and else headless."""
-    import shutil
-
-    from baton.terminal.profile import profile
-
-    via = "pane" if os.name == "posix" and shutil.which("tmux") else "command"
-    return {
-        "via": via,
-        "cli": profile(cli).name,
-        **({"args": profile(cli).model_args(model)} if model else {}),
-    }

@@ -50,8 +50,13 @@ def hooks_for(run: Run) -> Hooks:
     return Hooks(run, playbook_for(run))
 
 
+def playbook_names() -> list[str]:
+    """Every package in playbooks/ but kit/, which holds what they share."""
+    return [name for name in names_in("playbooks") if name != "kit"]
+
+
 def playbook_for(run: Run) -> Playbook:
-    if run.playbook_name not in names_in("playbooks"):
+    if run.playbook_name not in playbook_names():
         return Playbook(run)
     module = _find("playbooks", run.playbook_name, "the playbook", ".playbook")
     return cast(Playbook, module.playbook(run))

@@ -46,8 +46,8 @@ def test_every_role_and_preset_is_described_in_both_languages():
         (["init", "x", "--preset", "sofware"], "Did you mean 'software'"),
         (["run", "shpo"], "Did you mean 'shop'"),
         (["answer", "shop", "1"], "has no run"),
-        (["launch", "shop"], "invalid choice"),
-        ([], "required"),
+        (["launch", "shop"], "no room command"),
+        (["run"], "required"),
     ],
 )
 def test_a_mistake_gets_one_message(stage, args, said):

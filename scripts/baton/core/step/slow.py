@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Any, Callable, Generic, TypeVar
 
@@ -46,8 +47,9 @@ def call(run: Run, key: str, function: Callable[..., T], *args: Any, timeout: fl
         folder = work / str(start)
         phase = supervisor.state(folder).phase
         if phase == "unstarted":
-            request = {"module": function.__module__, "function": function.__name__, "args": args}
-            _start(run, folder, {**request, "result": str(work / "result.json"), "began": run.awake()})
+            _start(
+                folder, run.folder, {**_request(function, args, work / "result.json"), "began": run.awake()}
+            )
         elif phase == "running" and timeout and _age(run, folder) > timeout and not supervisor.stop(folder):
             write_text(work / "result.json", json.dumps({"error": f"stopped after {duration(timeout)}."}))
         if phase != "ended" or (work / "result.json").exists():
@@ -57,16 +59,40 @@ def call(run: Run, key: str, function: Callable[..., T], *args: Any, timeout: fl
     )
 
 
+def wait_for(folder: Path, function: Callable[..., T], *args: Any, timeout: float) -> T:
+    """Like `call`, for a command that has no run and waits for the result. `folder` is a scratch folder.
+
+    However the wait ends, by Ctrl-C too, all that the function started ends with it. Raises TimeoutError.
+    """
+    result, deadline = folder / "result.json", time.monotonic() + timeout
+    try:
+        _start(folder, folder, _request(function, args, result))
+        while supervisor.state(folder).phase == "running":
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            time.sleep(0.05)
+    finally:
+        supervisor.stop(folder)
+    if not result.exists():
+        raise BatonError(one_line(read_result(folder / "stderr").text[-600:], 600))
+    value: T = _done(json.loads(read_result(result).text)).value
+    return value
+
+
+def _request(function: Callable[..., Any], args: tuple[Any, ...], result: Path) -> dict[str, Any]:
+    return {"module": function.__module__, "function": function.__name__, "args": args, "result": str(result)}
+
+
 def _done(result: dict[str, Any]) -> Done[Any]:
     if "error" in result:
         raise BatonError(result["error"])
     return Done(result["value"])
 
 
-def _start(run: Run, folder: Path, request: dict[str, Any]) -> None:
+def _start(folder: Path, cwd: Path, request: dict[str, Any]) -> None:
     if not (folder / "brief.md").exists():
         write_text(folder / "brief.md", json.dumps(request))
-    supervisor.start(folder, [sys.executable, "-B", str(_WORKER)], run.folder, environment.inherited())
+    supervisor.start(folder, [sys.executable, "-B", str(_WORKER)], cwd, environment.inherited())
 
 
 def _age(run: Run, folder: Path) -> float:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from baton.base.errors import BatonError
 from baton.base.files import write_text
 from baton.base.results import read_result
 from baton.core.store.folders import starting
 from baton.core.store.run import Run
+from baton.playbooks.kit.runs import readable
 from baton.playbooks.project.state import ProjectState
 
 PLANS_KEPT = 5  # planning goes on from the steps that earlier runs have finished
@@ -37,16 +37,14 @@ def runs_of(project: Path) -> list[Run]:
     Left out are those that are gone or cannot be opened, and those of a project that this is a copy of.
     """
     runs, seen = [], Counter[str]()
-    for folder in reversed(_listed(project)):
-        with suppress(BatonError):
-            run = Run(Path(folder))
-            state = ProjectState(run)
-            is_recent = seen[state.flow] < (PLANS_KEPT if state.flow == "plan" else 1)
-            if state.project == project and (is_recent or not run.ended):
-                runs.append(run)
-                seen[state.flow] += 1
-            else:
-                run.close()
+    for run in readable(map(Path, reversed(_listed(project)))):
+        state = ProjectState(run)
+        is_recent = seen[state.flow] < (PLANS_KEPT if state.flow == "plan" else 1)
+        if state.project == project and (is_recent or not run.ended):
+            runs.append(run)
+            seen[state.flow] += 1
+        else:
+            run.close()
     return runs[::-1]
 
 

@@ -15,6 +15,8 @@ from baton.core.step.evidence import DETAIL_BYTES
 from baton.core.store.model import Gate, Task, Verdict
 from baton.core.store.run import Run
 from baton.core.work.results import result_text
+from baton.playbooks.kit import windows
+from baton.playbooks.kit.casting import has_window, is_ours
 from baton.playbooks.project import (
     documents,
     handoffs,
@@ -24,7 +26,6 @@ from baton.playbooks.project import (
     stories,
     testing,
     turns,
-    windows,
 )
 from baton.playbooks.project.roles import RELAY_ROLES, role_prompt
 from baton.playbooks.project.state import ProjectState
@@ -57,13 +58,13 @@ class Project(Playbook):
     def _pane_options(self, task: Task) -> dict[str, Any]:
         """In the relay each role has a window. Any other flow has one, named after the flow."""
         turn, spec = turn_of(task), self.run.agents[task.agent]
-        if not windows.takes(spec, "window"):
+        if not has_window(spec):
             return {}
         if turn.kind == "relay":
             return {} if "reload" in spec else {"reload": True}
         options: dict[str, Any] = {} if "target" in spec or "window" in spec else {"window": self.state.flow}
         last = turns.previous(self.run, task) if turn.continues else None
-        if last and windows.remembers(self.run.attempts(last.id)[-1]):
+        if last and windows.remembers(self.run, self.run.attempts(last.id)[-1]):
             options.update(clear=False, activate="")
         return options
 
@@ -87,9 +88,9 @@ class Project(Playbook):
         tested = testing.verdict(last) if last else None
         if tested and not tested.passed:
             yield part("tests-failed", output=fenced(tested.reason))
-        if windows.takes(spec, "cwd"):  # it runs in the project, and would need leave to write elsewhere
+        if is_ours(spec):  # it runs in the project, and would need leave to write elsewhere
             yield part("reply")
-        if not windows.takes(spec, "window"):
+        if not has_window(spec):
             yield role_prompt(task.agent, state.project, run.lang, state.prompts.get(task.agent))
         others = ", ".join(role for role in RELAY_ROLES if role != task.agent)
         yield part("relay", roles=others) if turn.kind == "relay" else part("step")
@@ -159,7 +160,7 @@ class Project(Playbook):
 
     def conclude(self, state: str) -> str:
         if state == "done" and self.state.session:
-            windows.close(self.run.socket, self.state.session, self.state.flow)
+            windows.close_session(self.run.socket, self.state.session, self.state.flow)
         return state
 
     def status(self) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Optional
@@ -34,3 +36,9 @@ class ProjectState(Settings):
     @property
     def project(self) -> Path:
         return Path(self.path)
+
+
+def session_name(project: Path) -> str:
+    """The project's tmux session. Two projects may have one name, so the path counts too."""
+    name = re.sub(r"\W+", "-", project.name).strip("-")[:30]
+    return f"baton-{name}-{zlib.crc32(bytes(project)) & 0xFFFFFF:06x}"

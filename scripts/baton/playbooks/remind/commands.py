@@ -18,6 +18,7 @@ from baton.core.store.run import Run
 from baton.driver.detach import detach
 from baton.driver.show import run_fields
 from baton.driver.wiring import engine_for
+from baton.playbooks.kit.runs import readable
 from baton.playbooks.remind import delivery, schedule
 from baton.playbooks.remind.playbook import Reminders, describe, facts
 from baton.playbooks.remind.schedule import Reminder
@@ -55,13 +56,8 @@ def _store(args: argparse.Namespace) -> Path:
 
 def _runs(args: argparse.Namespace, reminder_id: str = "") -> Iterator[Run]:
     """The latest first, without damaged ones. A reminder's id starts as its run's folder ends."""
-    for folder in reversed(run_folders(_store(args))):
-        if folder.name.endswith(reminder_id[:3]):
-            try:
-                run = Run(folder)
-            except BatonError:
-                continue
-            yield run
+    folders = reversed(run_folders(_store(args)))
+    return readable(folder for folder in folders if folder.name.endswith(reminder_id[:3]))
 
 
 def _add(args: argparse.Namespace) -> Output:

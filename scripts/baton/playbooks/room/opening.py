@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.text import language, one_line
-from baton.core.store.folders import create_run, is_run
-from baton.core.store.run import Run
+from baton.core.store.folders import create_run
+from baton.playbooks.kit.runs import readable
 from baton.playbooks.room import roles
 from baton.playbooks.room.book import EARLIER, Book
 from baton.playbooks.room.brief import MAX_BRIEF, Brief, read_brief
@@ -25,17 +24,12 @@ from baton.playbooks.room.words import say
 def latest(room: Room, mode: Mode | None = None) -> Session | None:
     """The room's last session, or its last in this mode, unless its run is gone or cannot be opened."""
     entries = [entry for entry in room.card().sessions if mode in (None, entry["mode"])]
-    for place in (entries[-1]["run"], entries[-1].get("nearby")) if entries else ():
-        folder = room.path / str(place)
-        with suppress(BatonError):
-            session = Session(Run(folder.resolve())) if is_run(folder) else None
-            # A copy of a room lists the runs of the original, which are not its own.
-            if (
-                session
-                and session.room_path
-                and (session.room.path == room.path or not session.room.path.is_dir())
-            ):
-                return session
+    places = (entries[-1]["run"], entries[-1].get("nearby")) if entries else ()
+    for session in map(Session, readable((room.path / str(place)).resolve() for place in places)):
+        # A copy of a room lists the runs of the original, which are not its own. A moved room keeps them.
+        has_moved = not session.room.path.is_dir()
+        if session.room_path and (session.room.path == room.path or has_moved):
+            return session
     return None
 
 

@@ -12,6 +12,7 @@ from baton.core.step.engine import Engine
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
 from baton.git import jobs
+from baton.playbooks.kit.windows import progress
 from baton.playbooks.team import checkins, roster, windows, worktrees
 from baton.playbooks.team.model import TESTS, WORK, Pulse, TeamState, notes, rules
 from baton.playbooks.team.words import say
@@ -62,9 +63,7 @@ def _fingerprints(run: Run, key: str, folders: list[str]) -> dict[str, str] | No
 def _pulse(run: Run, attempt: Attempt, files: str) -> Pulse:
     task, now = run.tasks[attempt.task], run.awake()
     output = sorted(path.stat().st_size for path in run.attempt_folder(task.id, attempt.number).rglob("std*"))
-    mark = hashlib.sha256(repr((files, windows.activity(run, attempt.agent), output)).encode()).hexdigest()[
-        :16
-    ]
+    mark = hashlib.sha256(repr((files, progress(run, attempt), output)).encode()).hexdigest()[:16]
     last = TeamState(run).pulses.get(attempt.tag, Pulse("", now, now))
     awaits_others = (attempt.question and not attempt.deadline) or attempt.background
     changed = last.changed if mark == last.mark and not awaits_others else now

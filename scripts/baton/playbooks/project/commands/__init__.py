@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from baton.base.console import Output, Parser
 from baton.base.dispatch import dispatch
 
-# Each names a function here that takes the command's name, a parser to fill in and the arguments.
 COMMANDS = {
     "init": ("manage.init", "write a project brief to fill in"),
     "plan": ("start.start", "turn the brief into a PRD, an architecture and shards"),
@@ -29,12 +26,9 @@ COMMANDS = {
 
 
 def main(parser: Parser, argv: list[str]) -> Output:
-    commands = {name: about for name, (_, about) in COMMANDS.items()}
-    return dispatch(parser.prog, argv, commands, _call, "COMMAND DIR", "project command")
+    return dispatch(parser.prog, argv, __name__, COMMANDS, "COMMAND DIR", _add_shared)
 
 
-def _call(name: str, parser: Parser, argv: list[str]) -> Output:
-    module, function = COMMANDS[name][0].split(".")
+def _add_shared(name: str, parser: Parser) -> None:
     parser.add_argument("dir", metavar="DIR", help="the project's folder")
-    said: Output = getattr(import_module(f"{__name__}.{module}"), function)(name, parser, argv)
-    return said
+    parser.set_defaults(command=name)

@@ -12,12 +12,19 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.base.text import language
 from baton.core.store.model import Spec
-from baton.driver.arguments import add_language, cast, cli_spec, granted, is_ours, read_agents
+from baton.driver.arguments import add_language
+from baton.playbooks.kit.casting import (
+    add_arguments,
+    cast,
+    cli_spec,
+    granted,
+    has_window,
+    is_ours,
+    read_agents,
+)
 from baton.playbooks.project import documents, orchestrix
 from baton.playbooks.project.roles import ROLES, activation, overrides
-from baton.playbooks.project.state import ProjectState
-from baton.playbooks.project.windows import session_name, takes
-from baton.policy import permissions
+from baton.playbooks.project.state import ProjectState, session_name
 
 
 def project_folder(name: str) -> Path:
@@ -30,8 +37,7 @@ def project_folder(name: str) -> Path:
 
 
 def add_role_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cli", help="claude (the default), codex or gemini")
-    permissions.add_arguments(parser)
+    add_arguments(parser)
     parser.add_argument("--orchestrix", action="store_true", help="activate Orchestrix's roles with /o")
     add_language(parser)
 
@@ -59,7 +65,7 @@ def assign_roles(args: argparse.Namespace, settings: dict[str, Any], needed: Seq
 
 
 def default_spec(args: argparse.Namespace, state: ProjectState) -> Spec:
-    return _placed(cli_spec(args.cli or "claude"), args, state)
+    return _placed(cli_spec(args.cli), args, state)
 
 
 def _placed(spec: Spec, args: argparse.Namespace, state: ProjectState) -> Spec:
@@ -67,12 +73,12 @@ def _placed(spec: Spec, args: argparse.Namespace, state: ProjectState) -> Spec:
         return spec
     cwd = spec.get("cwd", state.path)
     place = {"cwd": os.path.join(state.cwd, os.path.expanduser(cwd))} if isinstance(cwd, str) else {}
-    session = {"session": session_name(state.project)} if takes(spec, "window") else {}
+    session = {"session": session_name(state.project)} if has_window(spec) else {}
     return {**session, **granted(spec, args), **place}
 
 
 def activated(role: str, spec: Spec, state: ProjectState) -> Spec:
-    if not takes(spec, "window"):
+    if not has_window(spec):
         return spec
     if state.orchestrix and spec.get("cli", "claude") == "claude":
         orchestrix.check_installed(state.project)

@@ -12,9 +12,12 @@ from baton.core.control import answers
 from baton.core.store.run import Run
 from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
-from baton.playbooks.project import orchestrix, progress, windows
+from baton.playbooks.kit import windows
+from baton.playbooks.kit.casting import has_tmux
+from baton.playbooks.project import orchestrix, progress
 from baton.playbooks.project.flows import CASTS
-from baton.playbooks.project.state import ProjectState
+from baton.playbooks.project.roles import RELAY_ROLES
+from baton.playbooks.project.state import ProjectState, session_name
 from baton.playbooks.project.turns import turn_of
 
 
@@ -59,8 +62,8 @@ def drive(run: Run, detached: bool, as_json: bool) -> Output:
     state = ProjectState(run)
     relays = any(turn_of(task).kind == "relay" and task.state != "done" for task in run.tasks.values())
     if relays and run.state == "running" and not run.has_driver():
-        windows.open_relay(run)
-    session = windows.session_name(state.project) if detached and windows.has_tmux() else ""
+        windows.warm(run, {role: {**run.agents[role], "tests": state.test} for role in RELAY_ROLES})
+    session = session_name(state.project) if detached and has_tmux() else ""
     if detached and not run.ended:
         with run.change():
             state.session, state.detached = session or None, True

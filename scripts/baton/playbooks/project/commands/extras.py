@@ -11,17 +11,20 @@ from baton.base.errors import BatonError, suggest
 from baton.base.shell import command
 from baton.base.text import printable
 from baton.driver.arguments import add_out
-from baton.playbooks.project import history, windows
+from baton.playbooks.kit import windows
+from baton.playbooks.project import history
 from baton.playbooks.project.commands import assign
 from baton.playbooks.project.roles import ROLES
-from baton.playbooks.project.state import ProjectState
+from baton.playbooks.project.state import ProjectState, session_name
 from baton.terminal import launch, roles, send
 from baton.terminal.tmux import Tmux
+from baton.transports.pane import spec as pane_spec
+from baton.transports.pane.sending import STARTUP
 
 _PREFIX = "extra-"
 
 
-def add(name: str, parser: Parser, argv: list[str]) -> Output:
+def add(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("role", metavar="ROLE", type=str.lower, help=", ".join(ROLES))
     parser.add_argument("text", nargs="?", default="", metavar="TEXT", help="its first task")
     assign.add_role_options(parser)
@@ -34,17 +37,18 @@ def add(name: str, parser: Parser, argv: list[str]) -> Output:
     spec = assign.activated(args.role, assign.default_spec(args, state), state)
     with history.exclusive(project):
         named = {**spec, "window": _free_name(tmux, project, args.role)}
-        stand_in = history.local_folder(project) / "extras"  # for the run's folder, which a policy needs
+        stand_in = history.local_folder(project) / "extras"  # a permission policy needs a run's folder
         stand_in.mkdir(exist_ok=True)
-        window = windows.window_for(args.role, named, stand_in)
+        window = pane_spec.with_policy(pane_spec.window(args.role, named, "", ""), named, stand_in)
+        window = window._replace(env={"BATON_AGENT": args.role, "BATON_RUN": str(stand_in)})
         launch.start(tmux, window)
     terminal, result = launch.launch(tmux, window)
     if not result:
-        with send.exclusive(terminal, windows.STARTUP):
+        with send.exclusive(terminal, STARTUP):
             steps = roles.steps(terminal, window.name, False, spec["activate"])
-            result = roles.prepare(terminal, steps, 10 * windows.STARTUP)
+            result = roles.prepare(terminal, steps, 10 * STARTUP)
             if result.sent and task:
-                result = send.deliver(terminal, task, windows.STARTUP)
+                result = send.deliver(terminal, task, STARTUP)
     target = f"{window.session}:{window.name}"
     socket = ["--socket", tmux.socket] if tmux.socket else []
     close = command("orchestrate", "project", "remove-window", project, window.name, *socket)
@@ -66,7 +70,7 @@ def add(name: str, parser: Parser, argv: list[str]) -> Output:
     )
 
 
-def remove(name: str, parser: Parser, argv: list[str]) -> Output:
+def remove(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("window", metavar="WINDOW", type=str.lower, help="its name, or its role")
     args, project, tmux = _open(parser, argv)
     window, extras = _PREFIX + args.window.removeprefix(_PREFIX), _extras(tmux, project)
@@ -74,7 +78,7 @@ def remove(name: str, parser: Parser, argv: list[str]) -> Output:
         raise BatonError(
             f"there is no extra window {args.window!r}. {suggest('', extras) or 'None is open.'}"
         )
-    launch.close(tmux, windows.session_name(project), window)
+    launch.close(tmux, session_name(project), window)
     said = f"Closed {window}."
     return output(args.json, {"window": window, "closed": True, "next": said}, said)
 
@@ -89,8 +93,7 @@ def _open(parser: Parser, argv: list[str]) -> tuple[argparse.Namespace, Path, Tm
 
 
 def _extras(tmux: Tmux, project: Path) -> list[str]:
-    own = (pane for pane in tmux.panes() if pane.launched and pane.session == windows.session_name(project))
-    return [pane.window for pane in own if pane.window.startswith(_PREFIX)]
+    return [name for name in windows.opened(tmux.socket, session_name(project)) if name.startswith(_PREFIX)]
 
 
 def _free_name(tmux: Tmux, project: Path, role: str) -> str:

@@ -13,23 +13,19 @@ from baton.base.text import language, printable
 from baton.core.control import answers
 from baton.core.store.run import Run
 from baton.driver.advice import from_chat
-from baton.driver.arguments import (
-    add_cost_options,
-    add_language,
-    add_run_options,
-    renew_cost_options,
-    starter_language,
-)
+from baton.driver.arguments import add_cost_options, add_language, add_run_options, starter_language
 from baton.driver.show import show
 from baton.driver.wiring import engine_for, engine_to_cancel
-from baton.playbooks.project import documents, history, progress, windows
+from baton.playbooks.kit import windows
+from baton.playbooks.kit.runs import renew_cost_options
+from baton.playbooks.project import documents, history, progress
 from baton.playbooks.project.commands import assign, control
 from baton.playbooks.project.playbook import Project
-from baton.playbooks.project.state import ProjectState
+from baton.playbooks.project.state import ProjectState, session_name
 from baton.playbooks.project.words import say
 
 
-def init(name: str, parser: Parser, argv: list[str]) -> Output:
+def init(parser: Parser, argv: list[str]) -> Output:
     add_language(parser)
     add_json(parser)
     args = parser.parse_args(argv)
@@ -47,7 +43,7 @@ def init(name: str, parser: Parser, argv: list[str]) -> Output:
     )
 
 
-def status(name: str, parser: Parser, argv: list[str]) -> Output:
+def status(parser: Parser, argv: list[str]) -> Output:
     args, project, runs = _open(parser, argv)
     if not runs:
         return _before_any_run(project, args.json)
@@ -67,7 +63,7 @@ def _before_any_run(project: Path, as_json: bool) -> Output:
     return output(as_json, {**fields, "warnings": [], "next": step}, *map(printable, lines), status=NOT_YET)
 
 
-def pause(name: str, parser: Parser, argv: list[str]) -> Output:
+def pause(parser: Parser, argv: list[str]) -> Output:
     args, project, runs = _open(parser, argv)
     run = _current(project, runs)
     if run.ended:
@@ -77,7 +73,7 @@ def pause(name: str, parser: Parser, argv: list[str]) -> Output:
     return show(run, Project(run), args.json, [step], results=False)._replace(status=GOOD)
 
 
-def resume(name: str, parser: Parser, argv: list[str]) -> Output:
+def resume(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
     parser.add_argument("--task", action="append", default=[], metavar="ID", help="which one it answers")
     add_cost_options(parser)
@@ -98,15 +94,15 @@ def resume(name: str, parser: Parser, argv: list[str]) -> Output:
     return control.drive(run, args.detach or ProjectState(run).detached, args.json)
 
 
-def stop(name: str, parser: Parser, argv: list[str]) -> Output:
+def stop(parser: Parser, argv: list[str]) -> Output:
     args, project, runs = _open(parser, argv)
-    shown, session, warnings = _current(project, runs), windows.session_name(project), []
+    shown, session, warnings = _current(project, runs), session_name(project), []
     for run in runs:
         unstopped = [run.tasks[name] for name in ([] if run.ended else answers.cancel(engine_to_cancel(run)))]
         # Closing the session stops a role in it, whatever that is doing.
         warnings += [task.note for task in unstopped if run.spec(task).get("session") != session]
     for socket in {run.socket for run in runs if ProjectState(run).session}:
-        windows.close(socket, session)
+        windows.close_session(socket, session)
     again = command("orchestrate", "project", "resume", project)
     lines = [] if shown.state == "done" else [*warnings, f"Next: nothing. To go on later: {again}"]
     return show(shown, Project(shown), args.json, lines)._replace(status=NOT_YET if warnings else GOOD)

@@ -13,14 +13,9 @@ from baton.base.text import one_line, printable
 from baton.core.store.folders import create_run
 from baton.core.store.model import TIMEOUT
 from baton.core.store.run import Run
-from baton.driver.arguments import (
-    add_cost_options,
-    add_start_options,
-    changing_settings,
-    grant_again,
-    renew_cost_options,
-    start_settings,
-)
+from baton.driver.arguments import add_cost_options, add_start_options, start_settings
+from baton.playbooks.kit.casting import grant_again
+from baton.playbooks.kit.runs import continuing
 from baton.playbooks.project import documents, flows, history
 from baton.playbooks.project.commands import assign, control
 from baton.playbooks.project.roles import RELAY_ROLES
@@ -43,7 +38,8 @@ _TEXTS = {
 }
 
 
-def start(flow: Flow, parser: Parser, argv: list[str]) -> Output:
+def start(parser: Parser, argv: list[str]) -> Output:
+    flow: Flow = parser.get_default("command")
     args = _arguments(flow, parser, argv)
     project, request = assign.project_folder(args.dir), _request(flow, args)
     control.check_relay(project, "develop" if args.develop else flow, args.orchestrix)
@@ -141,8 +137,7 @@ def _unfinished(flow: Flow, request: str, args: argparse.Namespace, runs: list[R
 
 
 def _continue(run: Run, args: argparse.Namespace) -> None:
-    """Options that are given again apply from here on: often they are why the run failed."""
-    with changing_settings(run) as settings:
+    with continuing(run, args) as settings:
         _take_options(ProjectState(settings), args)
         if (args.agents or args.cli) and not run.open_attempts():
             assign.assign_roles(args, settings, list(run.agents))
@@ -150,7 +145,6 @@ def _continue(run: Run, args: argparse.Namespace) -> None:
             grant_again(settings, args)
         for task in [task for task in run.tasks.values() if args.timeout and task.state != "done"]:
             run.save(task._replace(timeout=args.timeout))
-    renew_cost_options(run, args)
     control.revive(run, past_limit=bool(args.max_hops))
 
 

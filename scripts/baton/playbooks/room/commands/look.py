@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import argparse
-
-from baton.base.console import FAILURE, GOOD, NOT_YET, Output, output
+from baton.base.console import FAILURE, GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
 from baton.base.text import fenced
 from baton.core.store.run import Run
@@ -22,7 +20,8 @@ from baton.report.facts import cost_line
 from baton.report.status import exit_status
 
 
-def status(args: argparse.Namespace) -> Output:
+def status(parser: Parser, argv: list[str]) -> Output:
+    args = parser.parse_intermixed_args(argv)
     room = find_room(args.name, args.workspace)
     session = opening.latest(room)
     if not session:
@@ -58,7 +57,8 @@ def _next_step(room: Room, run: Run) -> str:
     return f"Next: the room has no driver or wake-up. To go on: {room_command('run', room)}"
 
 
-def check(args: argparse.Namespace) -> Output:
+def check(parser: Parser, argv: list[str]) -> Output:
+    args = parser.parse_intermixed_args(argv)
     room = find_room(args.name, args.workspace)
     checker = Checker(room)
     problems = [problem._replace(file=str(room.path / problem.file)) for problem in checker.problems()]
@@ -76,7 +76,9 @@ def check(args: argparse.Namespace) -> Output:
     )
 
 
-def open_artifact(args: argparse.Namespace) -> Output:
+def open_artifact(parser: Parser, argv: list[str]) -> Output:
+    parser.add_argument("words", nargs="*", metavar="FILE", help="default: the blueprint")
+    args = parser.parse_intermixed_args(argv)
     room = find_room(args.name, args.workspace)
     if len(args.words) > 1:
         raise BatonError("`room open` shows one file. If its name has spaces, put it in quotes.")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baton.base.console import Output, output
+from baton.base.console import Output, Parser, output
 from baton.base.errors import BatonError
 from baton.base.shell import command
 from baton.base.text import fenced, one_line
@@ -17,17 +17,10 @@ from baton.core.store.model import Spec
 from baton.core.store.run import agent_spec
 from baton.core.store.settings import Settings
 from baton.driver.advice import from_chat
-from baton.driver.arguments import (
-    cast,
-    changing_settings,
-    grant_again,
-    granted,
-    read_agents,
-    renew_cost_options,
-    start_settings,
-)
+from baton.driver.arguments import add_cost_options, add_language, start_settings
 from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
+from baton.playbooks.kit import casting, runs
 from baton.playbooks.room import choices, followup, logs, opening
 from baton.playbooks.room.flow import add_action
 from baton.playbooks.room.folder import Room, create_room, find_room
@@ -42,7 +35,10 @@ def room_command(verb: str, room: Room, *more: str) -> str:
     return command("orchestrate", "room", verb, room.path, *more)
 
 
-def init(args: argparse.Namespace) -> Output:
+def init(parser: Parser, argv: list[str]) -> Output:
+    add_language(parser)
+    parser.add_argument("--preset", default="software", metavar="P", help=", ".join(PRESETS))
+    args = parser.parse_intermixed_args(argv)
     preset = preset_named(args.preset)
     room = create_room(args.name, args.workspace, preset, args.lang)
     brief, roles = room.path / "BRIEF.md", [role.upper() for role in (*PRESETS[preset], "chaos")]
@@ -51,7 +47,11 @@ def init(args: argparse.Namespace) -> Output:
     return output(args.json, fields, f"Room: {room.path}", f"Preset {preset}: {', '.join(roles)}", step)
 
 
-def run(args: argparse.Namespace) -> Output:
+def run(parser: Parser, argv: list[str]) -> Output:
+    add_language(parser)
+    _add_role_options(parser)
+    parser.add_argument("--reverse", action="store_true", help="work back from the finished product")
+    args = parser.parse_intermixed_args(argv)
     room = find_room(args.name, args.workspace)
     mode: Mode = "reverse" if args.reverse else "forward"
     with starting(room.path / ".lock"):
@@ -68,6 +68,15 @@ def run(args: argparse.Namespace) -> Output:
     if session.run.state == "failed" and not session.closed:
         answers.retry(engine_for(session.run))
     return advance(session.run, args.json)
+
+
+def _add_role_options(parser: Parser) -> None:
+    casting.add_arguments(parser, "claude, codex or gemini, headless, in place of sub-agents")
+    add_cost_options(parser)
+    parser.add_argument(
+        "--agents", metavar="FILE", help="put roles on other transports (default: sub-agents)"
+    )
+    parser.add_argument("--again", action="store_true", help="do it once more, although it has finished")
 
 
 def _to_continue(room: Room, mode: Mode, again: bool) -> Session | None:
@@ -97,11 +106,11 @@ def _agents(args: argparse.Namespace, settings: Mapping[str, Any]) -> dict[str, 
     """The seated roles are checked. The rest of the map serves a role that joins later."""
     state = SessionState(settings)
     default = {"via": "command", "cli": args.cli.lower(), "cwd": state.room_path} if args.cli else SUB_AGENT
-    given = {name.lower(): spec for name, spec in read_agents(args.agents, settings).items()}
-    given = {name: granted(spec, args) for name, spec in {"*": default, **given}.items()}
+    given = {name.lower(): spec for name, spec in casting.read_agents(args.agents, settings).items()}
+    given = {name: casting.granted(spec, args) for name, spec in {"*": default, **given}.items()}
     roles = seated(state.waves, state.mode == "reverse")
     try:
-        return {**given, **cast(roles, given, dict.fromkeys(state.role_rows, default), settings)}
+        return {**given, **casting.cast(roles, given, dict.fromkeys(state.role_rows, default), settings)}
     except BatonError as error:
         if args.agents or args.cli:
             raise
@@ -113,10 +122,9 @@ def _agents(args: argparse.Namespace, settings: Mapping[str, Any]) -> dict[str, 
 def _reassign(session: Session, args: argparse.Namespace) -> None:
     """Corrected agents take effect, unless that would change a role that is at work."""
     run = session.run
-    renew_cost_options(run, args)
-    with changing_settings(run) as settings:
+    with runs.continuing(run, args) as settings:
         if not (args.agents or args.cli):
-            grant_again(settings, args)
+            casting.grant_again(settings, args)
             return
         Settings(settings).agents = agents = _agents(args, settings)
         at_work = (attempt.agent for attempt in run.open_attempts())
@@ -136,7 +144,10 @@ def _last_session(args: argparse.Namespace) -> Session:
     return session
 
 
-def answer(args: argparse.Namespace) -> Output:
+def answer(parser: Parser, argv: list[str]) -> Output:
+    parser.add_argument("words", nargs="+", metavar="ANSWER", help="an option's number, then any remark")
+    parser.add_argument("--task", help="which question, when several are open")
+    args = parser.parse_intermixed_args(argv)
     session = _last_session(args)
     if not "".join(args.words).strip():
         raise BatonError("the answer is empty. Give an option's number, or your own words.")
@@ -147,7 +158,12 @@ def answer(args: argparse.Namespace) -> Output:
     return advance(session.run, args.json)
 
 
-def follow_up(args: argparse.Namespace) -> Output:
+def follow_up(parser: Parser, argv: list[str]) -> Output:
+    _add_role_options(parser)
+    actions = f"a suggestion's number, your own words, or one of: {', '.join(followup.STANDARD)}"
+    parser.add_argument("words", nargs="*", metavar="ACTION", help=actions)
+    parser.add_argument("--role", help="who does it (default: the role that suits it)")
+    args = parser.parse_intermixed_args(argv)
     session = _last_session(args)
     run, room = session.run, session.room
     if not session.closed:
@@ -168,9 +184,14 @@ def follow_up(args: argparse.Namespace) -> Output:
     )
 
 
-def export(args: argparse.Namespace) -> Output:
+def export(parser: Parser, argv: list[str]) -> Output:
     from baton.playbooks.room.export import Export  # it imports two more playbooks
 
+    target = parser.add_mutually_exclusive_group(required=True)
+    target.add_argument("--project", metavar="DIR", help="write DIR/docs/project-brief.md")
+    target.add_argument("--team", metavar="REPO", help="write a spec for this repository, in the room")
+    parser.add_argument("--test", default="", metavar="COMMAND", help="what must pass for the work to count")
+    args = parser.parse_intermixed_args(argv)
     room = find_room(args.name, args.workspace)
     last, folder = opening.latest(room), Path(args.project or args.team).expanduser().resolve()
     if last and last.is_open:

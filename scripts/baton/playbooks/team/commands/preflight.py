@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import signal
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from baton import git
-from baton.base import environment
-from baton.base.console import Output, Parser
-from baton.base.files import SCRIPTS, write_text
+from baton.base.errors import BatonError
 from baton.base.findings import FAIL, OK, WARN, Check
-from baton.base.process import script, supervisor
+from baton.base.process import script
 from baton.base.results import read_result
 from baton.base.text import duration, one_line
+from baton.core.step import slow
 from baton.core.store.model import Spec
 from baton.core.transport import Transports, transport_for
 from baton.git import trial
 from baton.git.checkout import copied
-from baton.playbooks.team.commands.caller import Caller
 from baton.playbooks.team.model import Project, Rules
 from baton.playbooks.team.spec import parse_spec
 from baton.policy import permissions
@@ -93,34 +90,30 @@ def _check_tests(project: Project) -> Check:
 
 
 def try_out(project: Project, rules: Rules) -> list[Check]:
-    """Under a supervisor, so that a time-out or Ctrl-C ends the hooks and the tests too."""
+    """Try the set-up, a commit and the tests. A time-out or Ctrl-C ends the hooks and the tests too."""
     with tempfile.TemporaryDirectory(prefix="baton-trial-") as name:
-        folder, deadline = Path(name), time.monotonic() + rules.test_timeout
-        write_text(folder / "brief.md", json.dumps([project.repository, rules.push, str(folder / "log")]))
-        argv = [sys.executable, str(SCRIPTS / "orchestrate.py"), "team", "run-trial"]
+        repo, log = project.repository, Path(name, "log")
         on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as when `exec` times out
         try:
-            supervisor.start(folder, argv, project.repo, {**environment.inherited(), "LANGUAGE": "en"})
-            while (state := supervisor.state(folder)).phase == "running" and time.monotonic() < deadline:
-                time.sleep(0.05)
+            found = slow.wait_for(
+                Path(name), run_trial, repo, rules.push, str(log), timeout=rules.test_timeout
+            )
+            return [Check(*fields) for fields in found]
+        except TimeoutError:
+            how = f"did not end in {duration(rules.test_timeout)}: raise --test-timeout if that is usual."
+        except BatonError as error:
+            how = f"broke off. {error}"
         finally:
             signal.signal(signal.SIGTERM, on_sigterm)
-            supervisor.stop(folder)
-            trial.tidy(project.repository)
-        if state.status == 0:
-            return [Check(*fields) for fields in json.loads(read_result(folder / "stdout").text)]
-        said = one_line(read_result(folder / "stderr").text or read_result(folder / "log").text[-600:], 600)
-    late = f"did not end in {duration(rules.test_timeout)}: raise --test-timeout if that is usual"
-    how = late if state.phase == "running" else "broke off"
-    return [
-        Check("trial", FAIL, f"the set-up, a commit or the tests of {project.name} {how}. {said}".strip())
-    ]
+            trial.tidy(repo)
+        said = one_line(read_result(log).text[-600:], 600)
+    return [Check("trial", FAIL, f"the set-up, a commit or the tests of {project.name} {how} {said}".strip())]
 
 
-def run_trial(parser: Parser, argv: list[str], caller: Caller) -> Output:
-    parser.parse_args(argv)
-    fields, push, log = json.load(sys.stdin)
-    return Output(json.dumps(list(trial.attempt(git.Repo(*fields), push, Path(log)))))
+def run_trial(fields: Sequence[Any], push: bool, log: str) -> list[Check]:
+    """Runs in a process of its own, where the repository arrives as JSON."""
+    os.environ["LANGUAGE"] = "en"  # the trial tells a missing program by the shell's English message
+    return list(trial.attempt(git.Repo(*fields), push, Path(log)))
 
 
 def check_clis(
@@ -133,7 +126,7 @@ def check_clis(
     """A plain command shows no dialog, and gets its permissions from its own arguments."""
     specs = [spec for spec in roles.values() if spec.get("cli", "generic") != "generic"]
     in_windows = {
-        profile(spec["cli"]).name for spec in specs if "window" in transport_for(transports, spec).keys
+        profile(spec["cli"]).name for spec in specs if transport_for(transports, spec).has_window(spec)
     }
     for name in sorted(in_windows):
         # Claude Code and Codex trust a worktree if they trust its repository. Gemini goes by its path.

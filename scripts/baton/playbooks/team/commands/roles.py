@@ -10,8 +10,9 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.core.store.model import Spec
 from baton.core.transport import transport_for
-from baton.driver.arguments import cast, cli_spec, read_agents
 from baton.driver.wiring import Wiring
+from baton.playbooks.kit import casting
+from baton.playbooks.kit.casting import cast, cli_spec, read_agents
 from baton.playbooks.team.model import ORCHESTRATOR, ROLES
 from baton.policy import permissions
 from baton.terminal.profile import profile
@@ -19,8 +20,8 @@ from baton.terminal.profile import profile
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    permissions.add_arguments(parser)
-    add("--cli", default="claude", metavar="NAME", help="claude (the default), codex or gemini")
+    casting.add_arguments(parser)
+    parser.set_defaults(cli="claude")
     add("--model", default="", help="default: the CLI's own")
     for role in ROLES:
         add(f"--{role}-cli", metavar="NAME", help="the same, for this layer")

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from baton import git
@@ -31,6 +31,7 @@ from baton.driver.arguments import (
 )
 from baton.driver.drive import advance
 from baton.driver.wiring import Wiring
+from baton.playbooks.kit.runs import readable
 from baton.playbooks.team import setup, windows
 from baton.playbooks.team.commands import preflight, roles
 from baton.playbooks.team.commands.caller import Caller, bookmarks, last_team
@@ -114,7 +115,8 @@ def assemble(args: argparse.Namespace) -> tuple[Run | None, list[Check]]:
         earlier = list(
             dict.fromkeys(filter(None, (last_team(project.repo, project.name) for project in projects)))
         )
-        if not args.check and (going := _going(earlier)):
+        going = None if args.check else next((run for run in readable(earlier) if not run.ended), None)
+        if going:
             return _resumed(going, projects)
         chosen = roles.choose(args, settings, len(projects) > 1)
         checks = [check for project in projects for check in _check(project, rules, args.check)]
@@ -151,15 +153,6 @@ def _check(project: Project, rules: Rules, tries: bool) -> list[Check]:
         )
         checks.append(Check("trial", WARN, detail))
     return checks
-
-
-def _going(folders: Sequence[Path]) -> Run | None:
-    for folder in folders:
-        with suppress(BatonError):  # a damaged run cannot go on, and must not keep a new one from starting
-            run = Run(folder)
-            if not run.ended:
-                return run
-    return None
 
 
 def _resumed(run: Run, projects: Sequence[Project]) -> tuple[Run, list[Check]]:

@@ -17,6 +17,7 @@ from baton.driver.advice import next_step
 from baton.driver.arguments import add_run
 from baton.driver.show import show
 from baton.driver.wiring import engine_for
+from baton.playbooks.kit.windows import close_session
 from baton.playbooks.team import acceptance, tree, windows
 from baton.playbooks.team.commands.caller import Caller, find_team
 from baton.playbooks.team.model import TESTS, WORK, is_quiet, notes, projects, rules
@@ -24,8 +25,6 @@ from baton.playbooks.team.playbook import Team, finish_clearing
 from baton.playbooks.team.words import say
 from baton.report.progress import headline
 from baton.report.status import attach_command, exit_status
-from baton.terminal import launch
-from baton.terminal.tmux import Tmux
 
 BRIEF_WAIT, FULL_WAIT = 1.0, 30.0  # seconds that `down` waits for the last commits
 
@@ -71,7 +70,7 @@ def down(parser: Parser, argv: list[str], caller: Caller) -> Output:
     answers.cancel(engine)
     if windows.are_used(run) or run.socket:
         with run.lock():
-            launch.close(Tmux(run.socket), windows.session_of(run))
+            close_session(run.socket, windows.session_of(run))
     is_slow = rules(run).push or any(git.has_hooks(project.repo) for project in projects(run))
     finish_clearing(str(run.folder), BRIEF_WAIT if is_slow else FULL_WAIT)
     run.ledger.refresh()

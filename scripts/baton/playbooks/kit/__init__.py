@@ -1,0 +1,1 @@
+"""What the playbooks share. It is no playbook itself."""
