@@ -185,3 +185,44 @@ def test_fuzz_a_damaged_spec_is_read_or_refused_cleanly(seed, monkeypatch):
         outcomes.add("read")
         assert spec.goal and "/" not in slug(spec.name) and "\0" not in spec.text
     assert outcomes == {"read", "refused"}
+
+
+def with_goals(heading, label="**Goal**:", title="# Shop\n"):
+    parts = ("Sign in", "Export orders")
+    return title + "".join(
+        f"{heading.format(n=n, part=part)}\n\n{label} {part}\n#### Acceptance Criteria\n1. {part} works.\n\n"
+        for n, part in enumerate(parts, 1)
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_goals("## Phase {n}: User Story {n} - {part} (Priority: P1) 🎯 MVP"),
+        with_goals("### Requirement {n}: {part}", "**Objective:**", "# Requirements\n## Requirements\n"),
+        with_goals("### 需求 {n}：{part}", "**目标：**"),
+        with_goals("### FR-{n}", title=""),
+        with_goals("## {n}. {part}"),
+        with_goals("## {part}", "### Goal\n"),
+        "# Requirements\n## Introduction\nA shop.\n### Requirement 1\n**Objective:** Sign in",
+    ],
+)
+def test_the_goal_of_one_story_is_not_the_projects(text):
+    with pytest.raises(BatonError, match="goals for parts of the work"):
+        parse_spec(text)
+    for whole in (f"GOAL: Sell\n\n{text}", f"{text}\n## Goal\nSell"):
+        spec = parse_spec(whole)
+        assert spec.goal == "Sell"
+        assert spec.success.count(" works.") == text.count(" works.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Story 2.1: Export\nGoal: Sell",
+        "# Shop\n## Overview\nGoal: Sell\n## Speed\nGoal: under a second",
+        "# Shop\n## What\nGoal: Sell\n## Phase 1\nGoal: a cart",
+    ],
+)
+def test_a_goal_under_a_heading_about_the_whole_counts(text):
+    assert parse_spec(text).goal == "Sell"

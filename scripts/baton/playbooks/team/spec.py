@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -39,7 +40,17 @@ _KEYS = {name.replace(" ", ""): key for key, names in _NAMES.items() for name in
 _COMMANDS = ("test", "setup")
 _FIELDS = (*_COMMANDS, "copy", "commit")  # these end with their value: the prose after it is no part of them
 _LISTS = ("constraints", "deliverables", "success")
+_PART_GOAL = "goal of a part"
 _ITEM = re.compile(r"[-+•*]\s|\d{1,2}[.)、．]|[一二三四五六七八九十]、")
+# Headings such as "Phase 3: User Story 1", "Requirement 2", "FR-1" and "需求 1".
+_NUMBERED_PART = re.compile(
+    r"\W*(?:(?:user )?story|phase|requirement|req|n?fr|us|task|step|stage|milestone|epic|feature"
+    r"|阶段|需求|要件|(?:用户)?故事|任务|里程碑|功能)[-_ #]*[\d一二三四五六七八九十]|第.{1,3}(?:阶段|期|步)",
+    re.I,
+)
+_OVERVIEW = re.compile(
+    r"overview|summary|introduction|background|about|project|概[述览要]|简介|背景|项目", re.I
+)
 _ROW = re.compile(r"\s*\|([^|]*)\|(.*)\|\s*")
 _FENCE_AFTER_LABEL = re.compile(r"(?<=[:：]) *(```\w*) *$", re.M)
 
@@ -69,6 +80,7 @@ class _Labelled(NamedTuple):
     listed: bool
     label: str
     is_whole: bool  # it has a value on the same line
+    part: int = 0  # under the heading of one story or phase: that heading's level
 
 
 def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
@@ -77,6 +89,11 @@ def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
     goal, *lists = (
         found[key] if re.search(r"[^\W_]", found.get(key, "")) else "" for key in ("goal", *_LISTS)
     )
+    if not goal and _PART_GOAL in found:
+        raise BatonError(
+            f"{source} gives goals for parts of the work, and none for the whole. Add a first line such as "
+            "`GOAL: Let users export their orders.` (目标)."
+        )
     if not goal:
         raise BatonError(
             f"{source} has no goal. Add a line such as `GOAL: Let users export their orders.` (目标). "
@@ -156,6 +173,7 @@ def _paths(section: str, source: str) -> list[str]:
 def _sections(text: str, source: str) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {}
     body: list[str] = []
+    from_parts: set[str] = set()
     level, titled = 0, False
     for raw, line in _lines(text):
         if line.key == "project" and "project" in sections and not line.listed and not line.level:
@@ -163,10 +181,19 @@ def _sections(text: str, source: str) -> dict[str, list[str]]:
                 del sections["project"]
             elif line.label.isupper() and _bare(line.value) != _bare("\n".join(sections["project"]).strip()):
                 raise BatonError(f"{source} names two projects. Give each project a spec file of its own.")
-        repeats = line.key in _FIELDS and line.label.isupper() and not line.listed  # two TEST lines: both run
+        if line.key == "goal" and line.part:
+            sections[_PART_GOAL] = []
+            line = line._replace(key="")
+        # Two TEST lines both run, and the criteria of every story count.
+        is_another_field = line.key in _FIELDS and line.label.isupper() and not line.listed
+        repeats = is_another_field or line.key in from_parts
         # Once a section has been seen, a line such as "Goal: ..." in a deliverable is only text.
         if line.key and (line.key not in sections or 0 < line.level <= level or repeats):
-            body, level = sections.setdefault(line.key, []), line.level or 2
+            body, level = sections.setdefault(line.key, []), line.level or line.part or 2
+            if line.key == "goal" and line.is_whole and not line.level:
+                level = 6  # any heading ends a goal that is given on its label's line
+            if line.part and line.key in _LISTS:
+                from_parts.add(line.key)
             body.append(line.value)
             titled = bool(line.level and line.value) if line.key == "project" else titled
             if line.key in _FIELDS and line.is_whole:
@@ -181,8 +208,9 @@ def _sections(text: str, source: str) -> dict[str, list[str]]:
 def _lines(text: str) -> Iterator[tuple[str, _Labelled]]:
     text = _FENCE_AFTER_LABEL.sub(r"\n\1", text)
     lines, outlined, in_list, index = text.split("\n"), outline(text), False, 0
+    parts = _parts(outlined)
     while index < len(lines):
-        raw, line = lines[index], _read_line(outlined[index])
+        raw, line = lines[index], _read_line(outlined[index])._replace(part=parts[index])
         index += 1
         if line.key.endswith("?"):
             following = line.value or next((later for later in lines[index : index + 3] if later.strip()), "")
@@ -193,6 +221,32 @@ def _lines(text: str) -> Iterator[tuple[str, _Labelled]]:
             line, index = line._replace(value="\n".join([value, *more]).strip()), index + len(more)
         in_list = line.key in _LISTS or (in_list and not (line.key and 0 < line.level <= 2))
         yield raw.rstrip(), line
+
+
+def _parts(lines: Sequence[Line]) -> list[int]:
+    """For each line, the level of the heading above it that names one part of the work, or 0.
+
+    Task lists and requirements files give each story a goal and criteria of its own. Such a heading is
+    numbered, or is one of several at its level that each have a goal under them.
+    """
+    above: list[list[Line]] = []  # for each line, the headings that it stands under
+    headings: list[Line] = []
+    for line in lines:
+        headings = [heading for heading in headings if not line.level or heading.level < line.level]
+        above.append(headings)
+        headings = [*headings, line] if line.level else headings
+    titled = [line for line in lines if line.level]
+    is_title = len([line for line in titled if line.level <= titled[0].level]) == 1
+    titled = titled[1:] if is_title else titled
+    parts = {heading for heading in titled if _NUMBERED_PART.match(heading.text)}
+    topics = {
+        heading for heading in titled if not (_read_line(heading).key or _OVERVIEW.search(heading.text))
+    }
+    with_goal = {under[-1] for line, under in zip(lines, above) if under and _read_line(line).key == "goal"}
+    siblings = (with_goal & topics) - parts
+    levels = Counter(heading.level for heading in siblings)
+    parts.update(heading for heading in siblings if levels[heading.level] > 1)
+    return [next((heading.level for heading in under if heading in parts), 0) for under in above]
 
 
 def _is_field(line: _Labelled, raw: str, following: str, in_list: bool) -> bool:
