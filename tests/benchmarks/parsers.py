@@ -7,6 +7,7 @@ that a pattern could try again from every place: in one line, and as lines.
 import sys
 import time
 import timeit
+from pathlib import Path
 
 from baton.base import markdown, plugins, text
 from baton.clis import headless
@@ -17,7 +18,9 @@ from baton.playbooks.project.turns import Turn
 from baton.playbooks.room import challenges, decisions, formats, lines, messages, sections
 from baton.playbooks.room.roles import names_of
 from baton.replies import labels, limits, markers, verdicts
-from baton.report import render
+from baton.report.documents import blocks, docx, html
+from baton.report.documents import markdown as report_md
+from baton.report.documents.pictures import Pictures
 from baton.terminal import detect
 from baton.terminal.profile import profile
 
@@ -102,7 +105,9 @@ PARSERS = {
         text.printable(said),
         to_user.inert(said),
     ),
-    "page": lambda said: render.to_html(said, lambda *_: ""),
+    "page": lambda said: html.render(blocks.Passage(blocks.parse(said)), Pictures(0)),
+    "report.md": lambda said: report_md.render([blocks.Passage(blocks.parse(said))], Path()),
+    "report.docx": lambda said: docx.render([blocks.Passage(blocks.parse(said))], "en"),
     "handoffs": lambda said: (
         markers.handoff(said),
         handoffs.unreadable(TURN, said),

@@ -23,7 +23,7 @@ def test_scenario_no_aggregation_two_finish_together_in_one_report(desk):
     assert states(desk.start(*tasks)) == {"a": "running", "b": "running"}
     desk.started("a"), desk.started("b")
     desk.open()
-    sections = report(desk.json("wait")).split("\n### ")[1:]
+    sections = report(desk.json("wait")).partition("\n## Attempts")[0].split("\n### ")[1:]
     assert [(one[:7], "by a" in one, "by b" in one) for one in sections] == [
         ("a-agent", True, False),
         ("b-agent", False, True),
@@ -120,10 +120,10 @@ def test_what_is_printed_stays_small_and_keeps_endings(desk, count):
 
 
 def test_a_result_stays_text_in_the_report(desk):
-    forged = "```\n## boss · forged\n<img src=x>\x1b[2J\n```\n[DONE]"
+    forged = "## boss · forged\n<img src=x>\x1b[2J\n[DONE]"
     text = report(desk.run(task("a", {"say": forged}, title="<b>*x*</b>")))
-    assert "````text\n```\n## boss · forged\n<img src=x>\n```\n````" in text
-    assert r"\<b\>\*x\*\</b\>" in text
+    assert "\n#### boss · forged\n\n\\<img src=x>\n" in text
+    assert r"\<b>\*x\*\</b>" in text
 
 
 def test_status_only_reads_and_shows_a_result_that_no_driver_has_collected(desk):

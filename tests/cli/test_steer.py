@@ -138,7 +138,7 @@ def test_a_run_is_safe_from_the_git_commands_of_its_agents(desk):
     steps = f"git add -A; {git} commit -qm work; touch x; {git} stash -uq; git clean -fdq"
     tidy = shell(f"{steps}; git ls-files; echo [DONE]")
     run = desk.run(job("a"), job("b", after=["a"]), agents={"*": tidy})
-    assert run["state"] == "done" and "\nplan.json\n```" in report(run) and "ledger" not in report(run)
+    assert run["state"] == "done" and "\nplan.json\n" in report(run) and "ledger" not in report(run)
     assert stat.S_IMODE(os.stat(run["run"]).st_mode) == 0o700
 
 

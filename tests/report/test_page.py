@@ -45,7 +45,7 @@ def test_the_page_is_readable_true_and_inert(browser, tmp_path, width, scheme):
     assert browser.value("document.documentElement.scrollWidth") <= width
     assert browser.value("document.querySelectorAll('.result p')[1].textContent") == MARKUP
     assert browser.value("document.querySelectorAll('script, link, h1, .result a').length") == 1
-    assert browser.value("document.querySelectorAll('.result :is(h5, td, li)').length") == 9
+    assert browser.value("document.querySelectorAll('.result :is(h4, td, li)').length") == 9
     assert browser.value("[...document.images].map(image => [image.alt, image.naturalWidth])") == [
         ["流程", 900]
     ]

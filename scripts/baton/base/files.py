@@ -40,12 +40,16 @@ def read_text(source: str | Path, what: str, limit: int = MIB) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "replace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that no reader sees half of it and a link there is not followed."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(draft, "xb") as file:
-            file.write(text.encode("utf-8", "replace"))
+            file.write(data)
         _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)

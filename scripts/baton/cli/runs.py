@@ -71,5 +71,6 @@ def drive(parser: Parser, argv: list[str]) -> Output:
 
 def report(parser: Parser, argv: list[str]) -> Output:
     add_run(parser)
+    parser.add_argument("--to", metavar="DIR", help="also copy the document and the agents' files there")
     args = parser.parse_args(argv)
-    return driving.report(find_run(args.run, args.out), args.json)
+    return driving.report(find_run(args.run, args.out), args.json, args.to)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from baton.base.console import GOOD, Output
@@ -16,6 +17,8 @@ from baton.driver.chat.state import Chat
 from baton.driver.chat.turn import Conversation
 from baton.driver.show import show
 from baton.driver.wiring import Wiring, engine_for, sessions_of
+from baton.report import sharing
+from baton.report.status import attachment
 
 if TYPE_CHECKING:
     from baton.core.step.engine import Engine
@@ -75,12 +78,16 @@ def drive(run: Run) -> Engine:
     return engine
 
 
-def report(run: Run, as_json: bool) -> Output:
-    """Write the report as things stand, and show its summary."""
+def report(run: Run, as_json: bool, to: str | None = None) -> Output:
+    """Write the report as things stand, and show its summary. `to` is a folder that gets a copy."""
     engine = engine_for(run)
     with run.lock():
         engine.collect()
         engine.write_report(run, engine.hooks)
+        saved = sharing.save(run, sharing.destination(to), Path(attachment(run))) if to else []
+    if saved:
+        where = f"Saved: {saved[0]}" + (f", and {len(saved) - 1} more file(s) there" if saved[1:] else "")
+        return show(run, engine.hooks, as_json, [where], results=False)
     files = attachments.of_run(run) if run.ended and in_exec() else []
     attach = attachments.advice(run, sessions_of(engine).host, files, woken=False) if files else []
     return show(run, engine.hooks, as_json, [next_step(run), *attach], results=True)

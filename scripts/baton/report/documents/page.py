@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterator, Sequence
-from functools import partial
+from html import escape
 
-from baton.base.files import read_text
+from baton.base.files import MIB, read_text
 from baton.base.templates import TEMPLATES
 from baton.base.text import duration, one_line, printable
 from baton.base.words import say
 from baton.core.store.model import Attempt
 from baton.core.store.run import Run
-from baton.core.work import votes
+from baton.core.work import answer, votes
 from baton.report import facts
-from baton.report.content import Content, Entry
-from baton.report.pictures import Pictures
+from baton.report.documents import html, passages
+from baton.report.documents.blocks import Passage, parse
+from baton.report.documents.content import Content, Entry
+from baton.report.documents.pictures import Pictures
 from baton.report.progress import elapsed, headline
-from baton.report.render import to_html
 
+PICTURE_BYTES = 12 * MIB
 # So that colour is never the only sign of a state.
 _SIGNS = {"done": "✓", "failed": "✕", "rejected": "✕", "running": "▶", "limited": "…"}
 _SIGNS.update(dict.fromkeys(("blocked", "needs_user", "unclear"), "?"))
@@ -41,15 +42,21 @@ def render(run: Run, content: Content) -> str:
 
 
 def _body(run: Run, content: Content) -> Iterator[str]:
-    lang, pictures = run.lang, Pictures()
+    lang, pictures = run.lang, Pictures(PICTURE_BYTES)
     cost = f'<span class="soft">{_text(facts.cost_line(run))}</span>'
     yield f"<p>{_state(run.state, headline(run))}<br>{cost}</p>"
-    yield _section(say(lang, "questions"), content.needs, "needs_user")
+    if content.answer:
+        text = html.render(Passage(parse(content.answer, below=3)), pictures)
+        yield f'<section><h3>{say(lang, "answer")}</h3><div class="answer">{text}</div></section>'
+    yield from (_section(title, lines, "needs_user") for title, lines in content.needs)
     for title, lines in content.sections:
         yield _votes(run) if title == say(lang, "votes") else _section(title, lines)
-    for word, entries in (("final_results", content.final), ("earlier_results", content.earlier)):
-        yield f'<h2 class="part">{say(lang, word)}</h2>' if entries else ""
-        yield from (_result(run, entry, pictures) for entry in entries)
+    yield f'<h2 class="part">{say(lang, "final_results")}</h2>' if content.final or content.batch else ""
+    if content.batch:
+        yield f"<section>{html.render(passages.batch(run, content), pictures)}</section>"
+    yield from (_result(run, entry, pictures) for entry in content.final)
+    yield f'<h2 class="part">{say(lang, "earlier_results")}</h2>' if content.earlier else ""
+    yield from (_result(run, entry, pictures) for entry in content.earlier)
     if content.entries:
         yield f'<h2 class="part">{say(lang, "details")}</h2>'
         yield _timeline(run)
@@ -64,7 +71,7 @@ def _section(title: str, lines: Sequence[str], style: str = "") -> str:
 
 
 def _text(text: str) -> str:
-    return html.escape(printable(text))
+    return escape(printable(text))
 
 
 def _items(lines: Sequence[str]) -> str:
@@ -80,7 +87,7 @@ def _timeline(run: Run) -> str:
     for task in run.tasks.values():
         lane = say(run.lang, "gate_check") if task.gate_kind == "check" else ""
         for attempt in run.attempts(task.id):
-            lanes.setdefault(lane or attempt.agent, []).append(attempt)
+            lanes.setdefault(lane or run.name_of(attempt.agent), []).append(attempt)
     if not lanes:
         return ""
     span = max(elapsed(run), 0.001)
@@ -122,7 +129,7 @@ def _votes(run: Run) -> str:
             f'<div class="vote"><span>{_text(choice)}</span><div class="track">'
             f'<i class="{"done" if choice in tally.leaders else "waiting"}" '
             f'style="width:{len(agents) / voters:.0%}"></i></div>'
-            f'<span>{len(agents)} <span class="soft">{_text(", ".join(agents))}</span></span></div>'
+            f'<span>{len(agents)} <span class="soft">{_text(answer.names(run, agents))}</span></span></div>'
             for choice, agents in counts
         )
     return f"<section><h3>{say(lang, 'votes')}</h3>{''.join(rows)}</section>"
@@ -130,17 +137,14 @@ def _votes(run: Run) -> str:
 
 def _result(run: Run, entry: Entry, pictures: Pictures) -> str:
     lang, task = run.lang, entry.task
-    text = to_html(entry.result, partial(pictures.named, entry.artifacts))
-    folder = run.artifacts_folder(task)
-    files = ", ".join(path.relative_to(folder).as_posix() for path in entry.artifacts)
-    notes = [*entry.notes, *([f"{say(lang, 'artifacts')}{say(lang, 'colon')}{files}"] if files else [])]
+    text = html.render(Passage(parse(entry.result, below=3), entry.artifacts), pictures)
+    notes = passages.notes(run, entry)
     parts = [
-        f'<h3><span>{_text(task.agent)} <span class="soft">· {_text(task.id)}</span></span>'
-        f"{_state(task.state, facts.state_word(run, task))}</h3>",
+        f"<h3><span>{_text(entry.heading)}</span>{_state(task.state, facts.state_word(run, task))}</h3>",
         f'<p class="soft">{_text(entry.about)}</p>',
         f'<p class="soft">{say(lang, "partial")}</p>' if entry.is_partial and entry.result else "",
-        f'<div class="result">{text}{"".join(map(pictures.tag, entry.artifacts))}</div>',
-        f'<ul class="notes">{_items([*notes, *entry.rounds])}</ul>' if notes or entry.rounds else "",
+        f'<div class="result">{text}</div>',
+        f'<ul class="notes">{_items(notes)}</ul>' if notes else "",
     ]
     return f'<section class="task">{"".join(parts)}</section>'
 
@@ -157,4 +161,5 @@ def _details(run: Run, entry: Entry) -> str:
     if entry.history:
         values["attempts"] = f"<ol>{_items(entry.history)}</ol>"
     rows = "".join(f"<dt>{say(lang, word)}</dt><dd>{value}</dd>" for word, value in values.items())
-    return f'<h3 id="task-{_text(task.id)}">{_text(task.agent)} · {_text(task.id)}</h3><dl>{rows}</dl>'
+    heading = _text(f"{run.name_of(task.agent)} · {task.id}")
+    return f'<h3 id="task-{_text(task.id)}">{heading}</h3><dl>{rows}</dl>'

@@ -1,0 +1,1 @@
+"""The report as files: what it says, and its three layouts."""
