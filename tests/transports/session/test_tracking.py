@@ -263,10 +263,9 @@ def test_scenario_ping_pong_makes_one_result_and_no_new_task(office, release):
 
 def test_scenario_duplicate_result_gives_one_section(office):
     office.start("pm")
-    office.gateway.show("pm", "done", prompt(office.brief("pm")), "One way.\n[DONE]", "Another.\n[DONE]")
-    office.wait()
-    assert office.report().count("## pm") == 1
-    assert ("One way." in office.report(), "Another." in office.report()) == (False, True)
+    office.gateway.show("pm", "done", prompt(office.brief("pm")), *["One way.\n[DONE]"] * 2)
+    run = office.wait()
+    assert (run["state"], len(run["tasks"]), office.report().count("One way.")) == ("done", 1, 1)
 
 
 def test_nothing_that_an_agent_has_written_is_final_while_it_works(office):

@@ -29,6 +29,10 @@ class Message(NamedTuple):
         return self.stop in ("error", "aborted")
 
     @property
+    def calls_tool(self) -> bool:
+        return self.stop == "toolUse"
+
+    @property
     def may_be_masked(self) -> bool:
         return bool(_MASK.search(self.text))
 

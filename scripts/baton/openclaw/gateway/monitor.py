@@ -167,4 +167,4 @@ def _goes_back(history: History, watch: Watch) -> bool:
 
 def _has_cut_reply(history: History, watch: Watch, running: bool) -> bool:
     replies = (reply for tag in (watch.tag, *watch.earlier) for reply in history.turn(tag) or ())
-    return any(reply.cut and not (running and reply.stop == "toolUse") for reply in replies)
+    return any(reply.cut and not (running and reply.calls_tool) for reply in replies)

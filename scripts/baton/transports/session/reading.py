@@ -19,6 +19,7 @@ from baton.openclaw.gateway.history import Message
 from baton.openclaw.gateway.monitor import View, Watch
 from baton.openclaw.release import Release
 from baton.replies import markers
+from baton.transports.session.reply import last_verdict, parts_of_reply
 from baton.transports.session.words import say
 
 # A session that has given no result must have been still for this long to count as stopped: its row lags
@@ -29,10 +30,12 @@ SETTLE, SETTLE_OLD = 4.0, 20.0
 def judge(view: View, watch: Watch, sender: str, release: Release, written: bool, lang: str) -> Seen | None:
     """`written` says that the attempt has a result file."""
     history, replies = view.history, view.history.turn(watch.tag)
-    answer, settle = _answer(replies or ()), SETTLE if release.has("final_failures") else SETTLE_OLD
+    answer, settle = last_verdict(replies or ()), SETTLE if release.has("final_failures") else SETTLE_OLD
     for tag in [] if answer else watch.earlier:
-        late = _answer(history.turn(tag) or (), markers.DONE)
-        if late and (history.next_prompt(tag) or not (view.row and view.row.active)):
+        late = history.turn(tag) or ()
+        if last_verdict(late) == markers.DONE and (
+            history.next_prompt(tag) or not (view.row and view.row.active)
+        ):
             return _ended(late, False, lang)
     prompt = history.prompt(watch.tag)
     if prompt is None or replies is None:
@@ -50,20 +53,11 @@ def judge(view: View, watch: Watch, sender: str, release: Release, written: bool
         busy = busy or (not concluded and _has_more_coming(view, settle))
     if busy:
         return Seen(WORKING, since=prompt.at)
-    return _ended(answer, written, lang) if answer else _stopped(view, watch, replies, written, lang)
+    return _ended(replies, written, lang) if answer else _stopped(view, watch, replies, written, lang)
 
 
-def _answer(replies: Sequence[Message], kind: str = "") -> list[Message]:
-    """The latest reply that ends with a marker, and whatever the agent said after it."""
-    said = [reply for reply in replies if reply.text.strip() and not reply.failed and reply.stop != "toolUse"]
-    for index in reversed(range(len(said))):
-        marker = markers.ending(said[index].text)
-        if marker and kind in ("", marker.kind):
-            return said[index:]
-    return []
-
-
-def _ended(said: Sequence[Message], written: bool, lang: str) -> Seen:
+def _ended(replies: Sequence[Message], written: bool, lang: str) -> Seen:
+    said = parts_of_reply(replies, written)
     text = "\n\n".join(reply.text for reply in said)
     if any(reply.cut for reply in said) and not written:
         return Seen(ERROR, text, say(lang, "cut"))
@@ -88,7 +82,7 @@ def _has_moved_on(view: View, watch: Watch, replies: Sequence[Message]) -> bool:
     if not view.history.next_prompt(watch.tag):
         return False
     last = next((message for message in reversed(view.history.messages) if not message.incoming), None)
-    return bool(last and (not any(last is reply for reply in replies) or last.stop != "toolUse"))
+    return bool(last and (not any(last is reply for reply in replies) or not last.calls_tool))
 
 
 def _has_more_coming(view: View, settle: float) -> bool:
@@ -125,10 +119,7 @@ def _not_started(view: View, watch: Watch, busy: bool, lang: str) -> Seen | None
 def _stopped(view: View, watch: Watch, replies: Sequence[Message], written: bool, lang: str) -> Seen:
     if not view.row:
         return Seen(UNKNOWN)
-    said = [reply for reply in replies if reply.text.strip() and not reply.failed][-1:]
-    if written:  # what it said beside a tool call was a remark on the way, and no part of the result
-        said = [reply for reply in said if reply.stop != "toolUse"]
-    ended = _ended(said, written, lang)
+    ended = _ended(replies, written, lang)
     is_latest = not view.history.next_prompt(watch.tag)  # else the row's status is another turn's
     status = ("killed" if view.row.aborted else view.row.status) if is_latest and view.row.failed else ""
     if replies and replies[-1].failed:
