@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from rigs.stand_in import failure, prompt, sends
+from rigs.stand_in import failure, prompt, sends, tools
 
 SHUT_OUT = {
     "role": "custom",
@@ -57,3 +57,37 @@ def test_a_chinese_run_hears_of_a_failure_in_chinese(office, status):
     assert note and not any(
         word.isascii() for word in note.replace("agent", "").replace("OpenClaw", "").split()
     )
+
+
+TOO_LONG = "Context overflow: this conversation is too large for the model. Try /compact, use /new."
+
+
+def rejected_twice(office, cause=TOO_LONG):
+    office.start("architect", goal="评审")
+    turns = []
+    for number in (1, 2):
+        turns += [prompt(office.brief("architect", number)), failure(cause)]
+        office.gateway.show("architect", "failed", *turns)
+        run = office.wait()
+    return run
+
+
+def test_a_conversation_that_is_rejected_twice_is_left_for_a_fresh_session(office):
+    office.configure(agents={"defaults": {"subagents": {"allowAgents": ["architect"]}}})
+    (spawn,) = sends(rejected_twice(office))
+    assert spawn["agentId"] == "architect"
+    key = "agent:architect:subagent:1"
+    office.gateway.show(key, "done", prompt(spawn["task"]), "Good.\n[DONE]", label=spawn["label"])
+    assert office.wait()["state"] == "done"
+
+
+def test_where_no_fresh_session_is_allowed_the_user_is_told_to_begin_one(office):
+    run = rejected_twice(office)
+    (task,) = run["tasks"]
+    assert (run["state"], task["attempt"], sends(run)) == ("needs_user", 2, [])
+    assert "给 架构师 发 /new" in task["note"] and task["note"].endswith(TOO_LONG)
+    assert sends(office.command("retry"))[0]["sessionKey"] == "agent:architect:main"
+
+
+def test_a_failure_that_is_not_the_conversations_is_retried_in_it(office):
+    assert "sessions_send" in tools(rejected_twice(office, "⚠️ Agent run failed: the database was busy."))

@@ -286,25 +286,6 @@ def test_an_agents_folder_is_its_workspace(office, agents, main, pm):
     assert transport.folder({"agent": "helper", "spawn": True}) == office.folder / main
 
 
-def test_a_turns_usage_leaves_out_the_turns_around_it(office):
-    office.start("pm")
-    call = {"input": 10, "cacheWrite": 5, "cacheRead": 100, "output": 7, "totalTokens": 122, "cost": 0.25}
-    office.install_cli({"points": [{**call, "timestamp": at} for at in (1000, 2100, 2900, 3100)]})
-    turn = {**prompt(office.brief("pm")), "timestamp": 2000}, "Good.\n[DONE]"
-    office.gateway.show("pm", "done", *turn, {**prompt("Thanks!"), "timestamp": 3000})
-    assert office.wait()["tasks"][0]["usage"] == {"input": 30, "output": 14, "cached": 200, "usd": 0.5}
-
-
-def test_a_turn_that_ends_while_the_gateway_is_read_is_counted_whole(office):
-    office.start("pm")
-    ended = (office.open().now() + 60) * 1000
-    call = {"input": 10, "output": 5, "totalTokens": 15}
-    office.install_cli({"points": [{**call, "timestamp": at} for at in (2100, ended)]})
-    turn = {**prompt(office.brief("pm")), "timestamp": 2000}, "Good.\n[DONE]"
-    office.gateway.show("pm", "done", *turn, updatedAt=ended)
-    assert office.wait()["usage"]["output"] == 10
-
-
 @pytest.mark.parametrize(("release", "asked"), [(NEW, True), (OLD, None)])
 def test_a_light_sub_agent_is_asked_for_where_the_release_has_them(office, release, asked):
     (spawn,) = sends(office.start("a", agents={"a": {**SPAWN["*"], "light": True}}, release=release))

@@ -6,7 +6,6 @@ Reads happen in a background thread, so that a slow or silent gateway never hold
 from __future__ import annotations
 
 import math
-import os
 import threading
 import time
 from collections.abc import Sequence
@@ -14,12 +13,9 @@ from typing import Callable, NamedTuple
 
 from baton.openclaw.gateway.client import Gateway, GatewayError
 from baton.openclaw.gateway.history import History, Row
-from baton.openclaw.gateway.usage import Spent, read_spent
 
 FASTEST, SLOWEST, AFTER_ERROR = 0.4, 2.0, 10.0  # seconds between rounds of reads
 WHILE_RUNNING = 30.0  # a running session's row says enough, so its history is read this seldom
-# Each read of usage starts OpenClaw's CLI, and too many at once would starve the gateway.
-_CLI_SLOTS = threading.Semaphore(os.cpu_count() or 2)
 
 
 class Watch(NamedTuple):
@@ -41,6 +37,14 @@ class View(NamedTuple):
     history_at: float = 0.0  # `at` of the round that read the history
     history_until: float = 0.0  # when that read came back
 
+    def descendants(self) -> list[Row]:
+        """The sessions that this one has spawned, and those that they have."""
+        family = [self.row] if self.row else []
+        for parent in family:  # the list grows as it is walked
+            children = (row for row in self.rows if row.parent == parent.key or row.key in parent.children)
+            family += [row for row in children if row not in family]
+        return family[1:]
+
 
 class Monitor:
     def __init__(self, gateway: Gateway, clock: Callable[[], float], whole_seconds: float) -> None:
@@ -53,8 +57,6 @@ class Monitor:
         self._views: dict[str, View] = {}
         self._tried: set[str] = set()
         self._whole: dict[str, tuple[History, History]] = {}  # by tag: as it was cut, and whole
-        self._readers: dict[str, threading.Thread] = {}
-        self._spent: dict[str, Spent | None] = {}
         self._thread: threading.Thread | None = None
         self._round_ended, self._pause = -math.inf, FASTEST
         self._cli_failed = -math.inf
@@ -74,24 +76,6 @@ class Monitor:
         self._refresh()
         if self._thread and not self.listed and not self.error:
             self._thread.join(patience)
-
-    def spent(self, tag: str, view: View, seconds: float, patience: float) -> tuple[bool, Spent | None]:
-        """Whether the usage of a finished turn has been read, and what it is. Turns are read side by side."""
-        prompt, following = view.history.prompt(tag), view.history.next_prompt(tag)
-        if not prompt or not view.row:
-            return True, None
-        # A view bears the time at which its reads began, and the turn may have ended during them.
-        key, end = view.row.key, following.at if following else max(view.at, view.row.updated + 0.001)
-
-        def read() -> None:
-            with _CLI_SLOTS:
-                self._spent[tag] = read_spent(self.gateway, key, prompt.at, end, seconds)
-
-        if tag not in self._readers:
-            self._readers[tag] = threading.Thread(target=read, daemon=True)
-            self._readers[tag].start()
-        self._readers[tag].join(patience)
-        return not self._readers[tag].is_alive(), self._spent.get(tag)
 
     def hurry(self) -> None:
         """Read at the fastest pace again, since an agent is about to stop."""

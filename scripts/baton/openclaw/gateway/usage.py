@@ -6,44 +6,44 @@ while its cache refreshes, and history leaves out the call that answered REPLY_S
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from baton.base.dig import dig
+from baton.base.usage import Usage
 from baton.openclaw.gateway.client import Gateway
 
 MERGED_ABOVE = 100  # a series this long may be one in which the gateway has merged neighbouring calls
 LOG_LINES = 1000  # the most that sessions.usage.logs gives
 
 
-class Spent(NamedTuple):
-    input: int
-    output: int
-    cached: int
-    usd: float  # 0 for a model with no prices
-
-
-def read_spent(gateway: Gateway, key: str, start: float, end: float, seconds: float) -> Spent | None:
-    """The session's calls between two moments. None if they are not known."""
+def read_usage(gateway: Gateway, key: str, start: float, end: float, seconds: float) -> Usage:
+    """The session's calls between two moments. Each read may take `seconds`."""
     points = _items(gateway.call("sessions.usage.timeseries", seconds, key=key), "points")
     inside = [point for point in points if start <= _at(point) < end]
     if len(points) <= MERGED_ABOVE:
-        return _scaled(inside, _sum(inside, "totalTokens"), _sum(inside, "cost"))
-    # A merged point may hold calls of two turns. The log has each call's total, but not its parts.
+        return _split(_sum(inside, "totalTokens"), _sum(inside, "cost"), like=inside)
+    # A merged point may hold calls of two turns. The log has each call's total, but not its parts, and a
+    # budget needs those: it leaves out the cached tokens, which are most of a long conversation's.
     lines = _items(gateway.call("sessions.usage.logs", seconds, key=key, limit=LOG_LINES), "logs")
     if not lines or (len(lines) == LOG_LINES and _at(lines[0]) > start):
-        return None
+        return Usage()
     calls = [line for line in lines if start <= _at(line) < end]
     touching = inside + [point for point in points if _at(point) >= end][:1]
-    return _scaled(touching, _sum(calls, "tokens"), _sum(calls, "cost"))
+    return _split(_sum(calls, "tokens"), _sum(calls, "cost"), like=touching)
 
 
-def _scaled(points: list[Any], total: float, usd: float) -> Spent | None:
-    """`total` tokens, in the proportions that the points have."""
-    parts = _sum(points, "totalTokens")
-    if not total or not parts:
-        return None  # a provider that reports no usage leaves zeros
-    output, cached = (round(_sum(points, name) * total / parts) for name in ("output", "cacheRead"))
-    return Spent(round(total) - output - cached, output, cached, usd)
+def _split(total: float, usd: float, like: list[Any]) -> Usage:
+    """`total` tokens, in the proportions that the points `like` have.
+
+    What is not input is output, since some providers have the model's thinking in the total alone.
+    """
+    whole = _sum(like, "totalTokens")
+    if not total or not whole:
+        return Usage()  # a provider that reports no usage leaves zeros
+    fresh = round((_sum(like, "input") + _sum(like, "cacheWrite")) * total / whole)
+    cached = round(_sum(like, "cacheRead") * total / whole)
+    output = max(round(total) - fresh - cached, round(_sum(like, "output") * total / whole))
+    return Usage(fresh, output, cached, usd or None)  # a model with no prices costs 0
 
 
 def _items(answer: Any, name: str) -> list[Any]:

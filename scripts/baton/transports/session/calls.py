@@ -40,9 +40,13 @@ def is_unread(reply: str) -> bool:
     return len(reply) < 1000 and "NO_BRIEF" in reply
 
 
+def is_spawned(job: Job) -> bool:
+    return bool(job.spec.get("spawn")) or Handle(job).fresh
+
+
 def session_key(job: Job) -> str:
     """Empty for a session that has yet to be spawned or seen."""
-    return Handle(job).key or ("" if job.spec.get("spawn") else main_session(Handle(job).target))
+    return Handle(job).key or ("" if is_spawned(job) else main_session(Handle(job).target))
 
 
 def send_call(job: Job, host: Host, sender: str, text: str) -> Call:

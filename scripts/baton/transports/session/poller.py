@@ -13,13 +13,14 @@ from baton.core.store.run import Run
 from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, UNSENT, WORKING, Job, Seen
 from baton.openclaw.access.roster import main_session
 from baton.openclaw.host import Host
-from baton.transports.session.calls import label, session_key
+from baton.transports.session.calls import is_spawned, label, session_key
 from baton.transports.session.state import Handle
 from baton.transports.session.targets import Targets
 from baton.transports.session.words import say
 
 if TYPE_CHECKING:  # a run with no session to watch does not pay for importing an HTTP client
     from baton.openclaw.gateway.monitor import Monitor, View, Watch
+    from baton.transports.session.meter import Meter
 
 GRACE = 60.0  # seconds for a send to show up in history before it is offered once more
 SILENCE = 5.0  # seconds that a first read may take before the user hears that the gateway is silent
@@ -37,6 +38,7 @@ class Poller:
         self.unread = ""  # why the gateway could not be read, the last time
         self._host, self._targets = host, targets
         self._monitor: Monitor | None = None
+        self._meter: Meter | None = None
         self._began = 0.0  # when the monitor was made
         self._watches: dict[str, Watch] = {}
         self._as_of: tuple[Run, int] | None = None
@@ -122,19 +124,34 @@ class Poller:
         except GatewayError:
             return []
 
+    def count_unfinished(self, job: Job) -> None:
+        """Store what a turn has cost so far, although it was stopped or its end was not seen."""
+        monitor = self._watching(job.run)
+        watch = self._watches.get(job.tag)
+        view = monitor.view(watch.tag, COUNTING) if monitor and watch else None
+        if monitor and view:
+            self._count(job, view, monitor, COUNTING)
+
     def _has_counted(self, job: Job, view: View, monitor: Monitor) -> bool:
         """Store what a finished turn cost. False while that is still being read."""
-        known, watch = Handle(job), _watch(job)
         if job.run.is_copy or job.attempt.background or not self._host.release.has("usage_series"):
             return True
-        began = time.monotonic()
-        ready, spent = monitor.spent(watch.tag, view, COUNTING, 0.01 if self.polling else self.patience)
+        known, began = Handle(job), time.monotonic()
+        is_whole = self._count(job, view, monitor, 0.01 if self.polling else self.patience)
         self.patience = max(0.0, self.patience - (time.monotonic() - began))
-        if spent:
-            known.usage = Usage(spent.input, spent.output, spent.cached, spent.usd or None)
-        elif not ready:
+        if not is_whole:
             known.counting = known.counting or job.run.now()
-        return ready or job.run.now() - known.counting > COUNTING
+        return is_whole or job.run.now() - known.counting > COUNTING
+
+    def _count(self, job: Job, view: View, monitor: Monitor, patience: float) -> bool:
+        from baton.transports.session.meter import Meter
+
+        self._meter = self._meter or Meter(monitor.gateway)
+        known = Handle(job)
+        known.is_counted, usage = self._meter.read(known.tag or job.tag, view, patience)
+        if usage != Usage():
+            known.usage = usage
+        return known.is_counted
 
     def _winds_down(self, job: Job) -> bool:
         monitor = self._watching(job.run)
@@ -190,7 +207,7 @@ def _recent_spawns(run: Run) -> Iterator[Job]:
         for attempt in attempts.values():
             if attempt.phase != "closed" or run.now() - attempt.ended < WINDING_DOWN:
                 job = Job(run, attempt)
-                if job.spec.get("spawn") and Handle(job).offers:
+                if is_spawned(job) and Handle(job).offers:
                     yield job
 
 

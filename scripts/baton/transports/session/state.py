@@ -29,6 +29,10 @@ class Handle(State):
     own = Stored("own", False)  # the sender's own task, which is not sent
     tag = Stored("tag", "")  # what the message starts with, if the turn's tag would not do
     key = Stored("key", "")  # a spawned session's key, once it has been seen
+    rejected = Stored("rejected", "")  # the provider's words, if it turned down the conversation itself
+    fresh = Stored("fresh", False)  # for that reason, a resident agent got this attempt in a new session
+    advised = Stored("advised", False)  # or, where it could not, the user was told to begin a new one
     stopping = Stored("stopping", False)  # the engine has asked for it to be stopped
     counting = Stored("counting", 0.0)  # when reading its usage began
+    is_counted = Stored("counted", False)  # that read has come back
     usage = StoredRecord("usage", Usage())

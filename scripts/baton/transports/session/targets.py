@@ -85,6 +85,13 @@ class Targets:
         cause = f"{sender} cannot send to {target}, so nothing was sent: {verdict.detail}"
         raise BatonError(f"{cause} {advice.format(sender, target)}".strip())
 
+    def may_spawn(self, target: str | None = None) -> bool:
+        """Whether the sender may start a fresh session of `target`. None is a sub-agent of its own."""
+        try:
+            return check_spawn(self._host.setup, self.sender, target, self.session).can_send
+        except BatonError:
+            return False
+
     def reachable(self) -> list[str]:
         setup, (sender, session) = self._host.setup, self._origin
         return [agent for agent in setup.roster.ids if check_pair(setup, sender, agent, session).can_send]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,12 @@ from baton.transports.session.targets import Targets
 from baton.transports.session.words import say
 
 WRAPPING = 80  # bytes that the longest printed form adds to a call
+# How OpenClaw words a failure that lies in what the conversation holds, such as too much or a broken picture.
+_REJECTED = re.compile(
+    r"context (overflow|limit)|too long for|rejected the request|format rejected|reset this session"
+    r"|session expired|HTTP 4(00|13|22)\b|^4(00|13|22) ",
+    re.I | re.M,
+)
 
 
 class SessionTransport(Transport):
@@ -48,11 +55,7 @@ class SessionTransport(Transport):
 
     def may_spawn(self) -> bool:
         """Whether the config lets the sender start a sub-agent of its own. It reads no gateway."""
-        try:
-            self._targets.check(self._targets.sender, spawn=True)
-        except BatonError:
-            return False
-        return True
+        return self._targets.may_spawn()
 
     def residents(self) -> list[str]:
         return self._targets.reachable()
@@ -74,6 +77,9 @@ class SessionTransport(Transport):
         return self.host.release.has("usage_series") and not self._targets.is_own(spec)
 
     def usage(self, job: Job) -> Usage:
+        # The read holds up the command that stopped the turn, which only a budget makes worth it.
+        if job.run.budget and self.counts_usage(job.spec) and not Handle(job).is_counted:
+            self.poller.count_unfinished(job)
         return Handle(job).usage
 
     def can_send(self, spec: Spec) -> bool:
@@ -104,8 +110,13 @@ class SessionTransport(Transport):
         except BatonError as error:
             cause = say(job.run.lang, "not_allowed", agent=job.run.name_of(job.agent))
             return Seen(REFUSED, detail=f"{cause}\n{error}")
-        known = Handle(job)
+        known, dead_end = Handle(job), _dead_end(job)
+        if dead_end and not self._targets.may_spawn(target):
+            dead_end.advised = True  # so that the user's `retry`, after /new, goes out
+            advice = say(job.run.lang, "start_anew", agent=job.run.name_of(job.agent))
+            return Seen(REFUSED, detail=f"{advice}\n{dead_end.rejected}")
         with job.run.ledger.transaction():
+            known.fresh = bool(dead_end)
             known.offers, known.offered = known.offers + 1, known.offered or job.run.now()
             known.target, known.own, known.tag = target, self._targets.is_own(job.spec), calls.short_tag(job)
             if job.is_question and job.resumes:
@@ -124,6 +135,8 @@ class SessionTransport(Transport):
         if self._hand_out and not known.awaited:
             known.awaited = job.run.now()  # a model may take minutes to write its calls out
         seen = self.poller.look(job)
+        if seen.status == ERROR and _REJECTED.search(seen.detail):
+            known.rejected = seen.detail.rpartition("\n")[2]
         if seen.status == ENDED and calls.is_unread(seen.reply) and self.reads_files(job.spec):
             stored = Sending(job.run)
             stored.no_files = [*stored.no_files, job.spec["agent"]]
@@ -133,7 +146,7 @@ class SessionTransport(Transport):
     def stop(self, job: Job) -> bool:
         """Scripts cannot stop an agent's turn. For a spawned session, `stop_calls` can."""
         known = Handle(job)
-        known.stopping = bool(job.spec.get("spawn") and known.offers)
+        known.stopping = calls.is_spawned(job) and bool(known.offers)
         return not known.offers or known.own
 
     def release(self, job: Job) -> None:
@@ -186,3 +199,18 @@ class SessionTransport(Transport):
                 "tasks take turns. Newer releases run them together."
             )
         return notes
+
+
+def _dead_end(job: Job) -> Handle | None:
+    """The last attempt, if a resident agent's own conversation is of no more use for this task.
+
+    That is so once the provider has turned it down twice in a row. A sub-agent is new at each attempt anyway.
+    """
+    if job.spec.get("spawn") or job.is_question:
+        return None
+    attempts = [attempt for attempt in job.earlier[-2:] if attempt.agent == job.agent]
+    handles = [Handle(Job(job.run, attempt, first_turn=True)) for attempt in attempts]
+    if handles and handles[-1].fresh:
+        return handles[-1]
+    is_stuck = len(handles) == 2 and all(handle.rejected and not handle.advised for handle in handles)
+    return handles[-1] if is_stuck else None

@@ -29,6 +29,11 @@ _WORDS = {
         "OpenClaw's config does not let the task be sent to {agent}. It needs changing first.",
         "OpenClaw 的配置不允许把任务发给 {agent}，需要先修改配置。",
     ),
+    "start_anew": (
+        "The provider keeps turning down {agent}'s conversation, which may be too long or damaged. "
+        "Send /new to {agent} first.",
+        "{agent} 的对话连续被模型服务商拒绝，可能是太长或内容已损坏，需要先给 {agent} 发 /new 开启新对话。",
+    ),
     "unreadable": (
         "{agent} has given no result within {time}, and Baton cannot see whether it is still working. "
         "Keep waiting, or cancel?",
