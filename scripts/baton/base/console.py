@@ -78,14 +78,6 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False))
 
 
-def print_result(as_json: bool, fields: dict[str, Any], *lines: str) -> None:
-    """The fields for a program, or the lines for a person."""
-    if as_json:
-        print_json(fields)
-    else:
-        print(*lines, sep="\n")
-
-
 def run_command(main: Callable[[list[str]], int]) -> int:
     """Run a command on the process's arguments, turning failures into one message."""
     for stream in (sys.stdout, sys.stderr):

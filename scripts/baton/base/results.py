@@ -30,10 +30,21 @@ def read_result(path: Path) -> Result:
         return Result()
     except OSError as error:
         return Result(problem=f"{path} cannot be read: {error.strerror}")
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-    if text.count("\ufffd") > data.count("\ufffd".encode()):
-        return Result(text, f"{path} is not UTF-8 text. It is kept as it is; write results in UTF-8")
-    return Result(text)
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        return Result(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        problem = f"{path} is not UTF-8 text. It is kept as it is; write results in UTF-8"
+        return Result(data.decode("utf-8-sig", "replace"), problem)
+
+
+def tail(path: Path, size: int, start: int = 0) -> str:
+    """The last `size` bytes of a program's log, but none before `start`. A missing log is empty."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(start, file.seek(0, os.SEEK_END) - size))
+        return file.read().decode("utf-8", "replace")
 
 
 def fingerprint(path: Path) -> str:

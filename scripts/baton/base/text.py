@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
+def escaped(text: str) -> str:
+    """Text in which nothing can hide: each character that does not print is written as its escape."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def clip(text: str, limit: int) -> str:
     """At most `limit` bytes of UTF-8. The middle goes, because a conclusion tends to come last."""
     data = text.encode("utf-8", "replace")
@@ -44,6 +49,11 @@ def fenced(text: str) -> str:
     """A Markdown block that nothing in `text` can close."""
     text = printable(text)
     return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"
+
+
+def fenced_briefly(text: str) -> str:
+    """`fenced` for a message with a size limit: long runs of backticks are cut, so the fence is short."""
+    return fenced(re.sub("`{4,}", "```", printable(text)))
 
 
 def _ticks(text: str, least: int) -> str:

@@ -14,9 +14,7 @@ own, named TASK.GATE, which makes it work with every transport and survive a kil
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-
+from baton.base.results import tail
 from baton.base.text import clip, printable
 from baton.base.words import say
 from baton.core.hooks import Hooks
@@ -93,17 +91,10 @@ def weigh_check(job: Job, seen: Seen) -> Outcome | None:
 
 
 def check_outcome(job: Job, heading: str, passed: bool = False) -> Outcome:
-    output = "\n".join(filter(None, (_tail(job.folder / "stdout"), _tail(job.folder / "stderr"))))
+    tails = (tail(job.folder / name, 4 * REASON_BYTES).strip() for name in ("stdout", "stderr"))
+    output = "\n".join(filter(None, tails))
     text = f"{heading}\n{clip(hide(job.run, printable(output)), REASON_BYTES)}".strip()
     return Outcome("done", text, marker=markers.DONE if passed else markers.FAILED, stopped=True)
-
-
-def _tail(path: Path) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4 * REASON_BYTES))
-        return file.read().decode("utf-8", "replace").strip()
 
 
 def review_chore(run: Run, chore: Task, outcome: Outcome) -> Outcome:

@@ -16,7 +16,7 @@ from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.base.stored import Stored
 from baton.base.templates import render
-from baton.base.text import clip
+from baton.base.text import clip, escaped
 from baton.base.usage import Usage
 from baton.clis.acp import UNKNOWN, agent_of
 from baton.core.plan.fields import spec_fields
@@ -200,10 +200,7 @@ def _question(job: Job, request: Request) -> str:
     call = {key: request.call[key] for key in _ASKED if request.call.get(key)}
     if "rawInput" in call:  # the other fields repeat it
         call.pop("content", None)
-    text = "".join(
-        char if char.isprintable() else ascii(char)[1:-1]
-        for char in json.dumps(call, ensure_ascii=False)[:20_000]
-    )
+    text = escaped(json.dumps(call, ensure_ascii=False)[:20_000])
     shown = clip(text, SHOWN_BYTES)
     part = "request" if shown == text else "long-request"
     return render(

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 
 from baton.base import environment
 from baton.base.process import supervisor
-from baton.base.results import Result, read_result
+from baton.base.results import Result, read_result, tail
 from baton.base.text import one_line
 from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen, Stopping
@@ -76,12 +75,7 @@ class Worker:
 
     def complaint(self) -> str:
         """The end of stderr, where a program says why it gave up."""
-        path = self.folders[-1] / "stderr"
-        if not path.is_file():
-            return ""
-        with open(path, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 8000))
-            said = hide(self.job.run, file.read().decode("utf-8", "replace"))  # before a secret is cut in two
+        said = hide(self.job.run, tail(self.folders[-1] / "stderr", 8000))  # before a secret is cut in two
         return one_line(said.encode()[-1000:].decode("utf-8", "ignore"), 1000)
 
     def answer(self, option: str) -> None:
