@@ -95,6 +95,11 @@ _WORDS = {
     "at_review": ("{by} is reviewing it.", "{by} 正在评审。"),
     "approve": ("The result awaits your approval.", "结果等你批准。"),
     "exit_status": ("Exit status {status}.", "退出码 {status}。"),
+    "whole_log": ("The whole output: {paths}", "完整输出：{paths}"),
+    "check_is_local": (
+        "The check was not run: {agent} works on another machine, and it would test the files on this one.",
+        "检查没有运行：{agent} 在另一台机器上工作，而这项检查只能测到本机的文件。",
+    ),
     "check_failed": ("The check failed.", "检查未通过。"),
     "review_failed": ("{by} sent it back:", "{by} 打回："),
     "sent_back": ("The user sent it back.", "用户打回了这个结果。"),

@@ -10,12 +10,15 @@ own, named TASK.GATE, which makes it work with every transport and survive a kil
 | is a review, and fails    | goes back to its author; after the last round, to the user         |
 | is an approval            | waits for the user                                                 |
 | can give no verdict       | waits for the user                                                 |
+| cannot see the work       | waits for the user: a local check of work on another machine       |
 """
 
 from __future__ import annotations
 
-from baton.base.results import tail
-from baton.base.text import clip, printable
+from pathlib import Path
+
+from baton.base.results import MAX_OUTPUT, tail
+from baton.base.text import clip
 from baton.base.words import say
 from baton.core.hooks import Hooks
 from baton.core.playbook import Outcome
@@ -23,6 +26,7 @@ from baton.core.step import scheduler
 from baton.core.store.model import Gate, QuestionKind, Task, Verdict
 from baton.core.store.run import Run
 from baton.core.transport import ENDED, ERROR, Job, Seen
+from baton.core.work import checks
 from baton.core.work.results import result_text
 from baton.core.work.secrets import hide
 from baton.replies import markers, verdicts
@@ -41,6 +45,8 @@ def at_gate(hooks: Hooks, task: Task, name: str | None = None, past: bool = Fals
     gate = gates[index]
     if gate.kind == "approve":
         return _ask(task._replace(gate=gate.name), "approve", gate.prompt or say(run.lang, "approve"))
+    if gate.kind == "check" and not checks.sees_the_work(gate.argv, run.spec(task), Path(run.cwd)):
+        return _ask(task._replace(gate=gate.name), "gate", say(run.lang, "check_is_local", agent=task.agent))
     run.save(_chore(run, task, gate))
     return task._replace(state="running", gate=gate.name, note=say(run.lang, f"at_{gate.kind}", by=gate.by))
 
@@ -91,9 +97,12 @@ def weigh_check(job: Job, seen: Seen) -> Outcome | None:
 
 
 def check_outcome(job: Job, heading: str, passed: bool = False) -> Outcome:
-    tails = (tail(job.folder / name, 4 * REASON_BYTES).strip() for name in ("stdout", "stderr"))
-    output = "\n".join(filter(None, tails))
-    text = f"{heading}\n{clip(hide(job.run, printable(output)), REASON_BYTES)}".strip()
+    """The author must fix what failed, so a long log gives its failing lines and says where the rest is."""
+    logs = checks.logs(job.folder)
+    whole = hide(job.run, "\n".join(tail(path, MAX_OUTPUT).strip() for path in logs))
+    where = say(job.run.lang, "whole_log", paths=" ".join(map(str, logs))) if logs and not passed else ""
+    shown = checks.excerpt(whole, REASON_BYTES - len(f"{heading}\n\n{where}".encode()))
+    text = "\n".join(filter(None, [heading, shown, where]))
     return Outcome("done", text, marker=markers.DONE if passed else markers.FAILED, stopped=True)
 
 
