@@ -15,7 +15,7 @@ from baton.core.step import evidence
 from baton.driver.chat import to_user
 from baton.playbooks.project import handoffs, next_steps, story_file
 from baton.playbooks.project.turns import Turn
-from baton.playbooks.room import challenges, decisions, formats, lines, messages, sections
+from baton.playbooks.room.parse import challenges, decisions, formats, lines, messages, sections
 from baton.playbooks.room.roles import names_of
 from baton.replies import labels, limits, markers, verdicts
 from baton.report.documents import blocks, docx, html

@@ -8,13 +8,15 @@ import pytest
 from baton.base.errors import BatonError
 from baton.base.markdown import without_comments
 from baton.base.text import width
-from baton.playbooks.room import board, logs, roles, sections
+from baton.playbooks.room import roles
 from baton.playbooks.room.book import Challenge, Decision
-from baton.playbooks.room.brief import parse_brief
-from baton.playbooks.room.challenges import challenges, mitigations
-from baton.playbooks.room.decisions import decisions, logged_decisions
-from baton.playbooks.room.lines import count_words, first_words
-from baton.playbooks.room.messages import Message, messages
+from baton.playbooks.room.documents import board, logs
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.brief import parse_brief
+from baton.playbooks.room.parse.challenges import challenges, mitigations
+from baton.playbooks.room.parse.decisions import decisions, logged_decisions
+from baton.playbooks.room.parse.lines import count_words, first_words
+from baton.playbooks.room.parse.messages import RoomMessage, messages
 
 NAMES = roles.names_of(())
 WORDS = """
@@ -59,7 +61,7 @@ def test_no_text_can_change_the_meaning_of_a_logged_entry(seed):
         assert [(one.number, one.target, one.verdict) for one in challenges(line)] == [
             (number, 4, verdict)
         ], line
-        sent = Message(range(0), "ARCH", "DEV", "UPDATE", "LOW", f"Note {text}".strip(), "")
+        sent = RoomMessage(range(0), "ARCH", "DEV", "UPDATE", "LOW", f"Note {text}".strip(), "")
         assert [one[1:5] for one in messages(sent.text())] == [sent[1:5]], sent.text()
 
 

@@ -3,12 +3,13 @@
 import pytest
 
 from baton.base.errors import BatonError
-from baton.playbooks.room import roles, sections
-from baton.playbooks.room.brief import parse_brief, read_brief
-from baton.playbooks.room.challenges import challenges, mitigations
-from baton.playbooks.room.decisions import decisions, logged_decisions
-from baton.playbooks.room.lines import without_markers
-from baton.playbooks.room.messages import messages
+from baton.playbooks.room import roles
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.brief import parse_brief, read_brief
+from baton.playbooks.room.parse.challenges import challenges, mitigations
+from baton.playbooks.room.parse.decisions import decisions, logged_decisions
+from baton.playbooks.room.parse.lines import without_markers
+from baton.playbooks.room.parse.messages import messages
 from baton.replies import verdicts
 
 NAMES = roles.names_of(())
@@ -236,7 +237,7 @@ def test_a_list_that_is_not_read_as_the_roles_is_named(text, unread):
 
 def test_unclosed_messages_are_each_searched_once(monkeypatch):
     looked_at = []
-    monkeypatch.setattr("baton.playbooks.room.messages.is_rule", lambda line: looked_at.append(line))
+    monkeypatch.setattr("baton.playbooks.room.parse.messages.is_rule", lambda line: looked_at.append(line))
     assert len(list(messages("TYPE: UPDATE TO: LEAD\nHello.\n# Next\n" * 300))) == 300
     assert len(looked_at) < 10 * 900
 

@@ -6,7 +6,7 @@ import pytest
 
 from baton.core.store.folders import find_run
 from baton.driver.wiring import engine_for
-from baton.playbooks.room.folder import Room
+from baton.playbooks.room.documents.folder import Room
 
 
 def message(to, body, kind="QUESTION", sender="ARCH"):

@@ -10,7 +10,7 @@ from baton.playbooks.project import documents
 from baton.playbooks.project.roles import RELAY_ROLES
 from baton.playbooks.project.turns import Turn
 
-# The flows that act on handoffs, and the roles that each may come to need.
+# The flows in which roles hand work to each other, and the roles that each may come to need.
 CASTS = {
     "develop": RELAY_ROLES,
     "bugfix": ("sm", "dev", "qa"),

@@ -1,6 +1,7 @@
 """The handoffs in a reply, and those that were meant but cannot be read.
 
-To miss one would end the work, so the second search is wide. A false alarm costs one short question.
+A missed handoff would end the relay, so the search for unreadable ones is wide. A false alarm only costs
+one short question to the role.
 """
 
 from __future__ import annotations

@@ -54,7 +54,7 @@ def remember(project: Path, runs: Sequence[Run]) -> None:
 
 
 def relist(project: Path, run: Run) -> None:
-    """An old run that `retry` has brought back is the project's business again."""
+    """List an old run again, once `retry` has set it going."""
     if str(run.folder) not in _listed(project):
         with suppress(OSError), open(project / _LIST, "a", encoding="utf-8") as file:
             file.write(f"{run.folder}\n")

@@ -17,16 +17,7 @@ from baton.core.store.run import Run
 from baton.core.work.results import result_text
 from baton.playbooks.kit import windows
 from baton.playbooks.kit.casting import has_window, is_ours
-from baton.playbooks.project import (
-    documents,
-    handoffs,
-    history,
-    progress,
-    rules,
-    stories,
-    testing,
-    turns,
-)
+from baton.playbooks.project import documents, gates, handoffs, history, progress, rules, stories, turns
 from baton.playbooks.project.roles import RELAY_ROLES, role_prompt
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.turns import Turn, notes, turn_of, with_notes
@@ -50,9 +41,9 @@ class Project(Playbook):
             task = task._replace(output=str(documents.shown(project, kind)))
         if kind and notes(task).before is None:  # a retry is credited with what an earlier attempt wrote
             task = with_notes(task, notes(task)._replace(before=documents.snapshot(project, kind)))
-        # `after` has done its job. Left in, it would send the role to read a file outside the project,
-        # which a CLI asks permission for; `context` quotes the sender instead.
-        tests = {"tests": self.state.test} if self.state.test else {}  # `edits` lets that command through
+        tests = {"tests": self.state.test} if self.state.test else {}  # a role may run these unasked
+        # With `after`, the brief would send the role to the last result's file. That is outside the project,
+        # so a CLI would stop to ask permission. `context` quotes the result instead.
         return task._replace(after=(), options={**self._pane_options(task), **tests})
 
     def _pane_options(self, task: Task) -> dict[str, Any]:
@@ -85,10 +76,10 @@ class Project(Playbook):
             yield part("sender", role=last.agent, reply=fenced(clip(result_text(run, last), QUOTED_BYTES)))
         if state.test:
             yield part("tests", command=fenced(state.test))
-        tested = testing.verdict(last) if last else None
+        tested = gates.test_result(last) if last else None
         if tested and not tested.passed:
             yield part("tests-failed", output=fenced(tested.reason))
-        if is_ours(spec):  # it runs in the project, and would need leave to write elsewhere
+        if is_ours(spec):  # it would have to ask before writing a result file outside the project
             yield part("reply")
         if not has_window(spec):
             yield role_prompt(task.agent, state.project, run.lang, state.prompts.get(task.agent))
@@ -122,19 +113,19 @@ class Project(Playbook):
         return outcome
 
     def gates(self, task: Task) -> Sequence[Gate]:
-        if not (self.state.test and testing.is_due(self.run, task)):
+        if not (self.state.test and gates.tests_are_due(self.run, task)):
             return ()
         from baton.base.process import script
 
         return [
-            Gate(testing.GATE, "check", testing.GATE, argv=script.argv(self.state.test), cwd=self.state.path)
+            Gate(gates.TESTS, "check", gates.TESTS, argv=script.argv(self.state.test), cwd=self.state.path)
         ]
 
     def judge(self, task: Task, gate: Gate, outcome: Outcome) -> Outcome:
         """Only dev mends code, so another role's turn is over even if the tests fail."""
         if outcome.kind == "done" or task.agent == "dev":
             return outcome
-        self._leads_to(task, [testing.repair(turn_of(task))])
+        self._leads_to(task, [gates.repair(turn_of(task))])
         return outcome._replace(kind="done", marker=markers.FAILED)
 
     def _leads_to(self, task: Task, following: Sequence[Turn]) -> None:
@@ -177,7 +168,7 @@ def _is_accepted(task: Task) -> bool:
 
 
 def _asks(reply: str) -> bool:
-    """After a marker, a question is only a courtesy, which the engine's short question settles."""
+    """Whether the reply ends in a question for the user. "[DONE] Anything else?" does not."""
     return reply.rstrip(" \n*_").endswith(("?", "？")) and not markers.mentions(reply)
 
 

@@ -11,7 +11,7 @@ from baton.base.text import one_line
 from baton.base.words import say as say_state
 from baton.core.store.run import Run
 from baton.driver.advice import from_chat
-from baton.playbooks.project import testing
+from baton.playbooks.project import gates
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.stories import read_stories
 from baton.playbooks.project.story_file import DONE
@@ -28,7 +28,7 @@ def status(run: Run) -> dict[str, Any]:
         "flow": state.flow,
         "session": state.session,
         "stories": stories,
-        "tests": {"command": state.test, "passed": testing.passed(run)} if state.test else None,
+        "tests": {"command": state.test, "passed": gates.tests_passed(run)} if state.test else None,
         "holder": _holder(run),
         "handoffs": _handoffs(run),
         "warnings": [*facts.warnings(run), *_warnings(run, stories)],
@@ -58,7 +58,7 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
 def _test_lines(run: Run) -> list[str]:
     state = ProjectState(run)
     if state.test:
-        key = {None: "tests_pending", True: "tests_passed", False: "tests_failed"}[testing.passed(run)]
+        key = {None: "tests_pending", True: "tests_passed", False: "tests_failed"}[gates.tests_passed(run)]
         return [say(run.lang, key, command=one_line(state.test, 200))]
     builds = state.then_develop or state.flow not in ("plan", "iterate", "change", "document")
     return [say(run.lang, "tests_none")] if builds else []
@@ -79,10 +79,10 @@ def conflicts(lang: str, stories: list[dict[str, Any]]) -> list[str]:
     return [say(lang, "conflict", story=story, sources=sources) for story, sources in found.items()]
 
 
-def filed_stories(project: Path, verdicts: dict[str, bool], others: bool = True) -> list[dict[str, Any]]:
-    """`others` is the verdict for a story that the run has not worked on."""
+def filed_stories(project: Path, by_qa: dict[str, bool], others: bool = True) -> list[dict[str, Any]]:
+    """The stories on disk. `others` says whether a Done story that the run has not worked on has passed."""
     return [
-        {**story._asdict(), "passed": story.status == DONE and verdicts.get(story.id, others)}
+        {**story._asdict(), "passed": story.status == DONE and by_qa.get(story.id, others)}
         for story in read_stories(project)
     ]
 
@@ -110,7 +110,7 @@ def _handoffs(run: Run) -> list[dict[str, Any]]:
     ]
 
 
-def _verdicts(run: Run) -> dict[str, bool]:
+def _passed_by_qa(run: Run) -> dict[str, bool]:
     """For each story worked on in this run: whether its last turn was one that qa finished."""
     turns = ((turn_of(task), task.state) for task in taken(run))
     return {
@@ -121,14 +121,12 @@ def _verdicts(run: Run) -> dict[str, bool]:
 
 
 def _stories(run: Run) -> list[dict[str, Any]]:
-    verdicts = _verdicts(run)
-    filed = filed_stories(ProjectState(run).project, verdicts, testing.passed(run) is not False)
+    by_qa = _passed_by_qa(run)
+    filed = filed_stories(ProjectState(run).project, by_qa, gates.tests_passed(run) is not False)
     known = {story["id"] for story in filed}
     missing = {"title": "", "status": say(run.lang, "no_file"), "path": None, "conflict": ""}
     return filed + [
-        {"id": story_id, **missing, "passed": verdicts[story_id]}
-        for story_id in verdicts
-        if story_id not in known
+        {"id": story_id, **missing, "passed": by_qa[story_id]} for story_id in by_qa if story_id not in known
     ]
 
 
@@ -145,12 +143,12 @@ def _warnings(run: Run, stories: list[dict[str, Any]]) -> list[str]:
         return [say(lang, "not_routed")]
     if not any(turn_of(task).kind == "relay" for task in run.tasks.values()):
         epic = f"{ProjectState(run).request}." if flow == "smoke-test" else ()
-        worked_on = _verdicts(run)
+        worked_on = _passed_by_qa(run)
         stories = [story for story in stories if story["id"] in worked_on or story["id"].startswith(epic)]
     elif not stories:
         return [say(lang, "no_stories")]
     reasons = {DONE: say(lang, "unreviewed")}
-    return [say(lang, "left_failing")] * (testing.passed(run) is False) + [
+    return [say(lang, "left_failing")] * (gates.tests_passed(run) is False) + [
         say(lang, "not_passed", story=story["id"], why=reasons.get(story["status"], story["status"]))
         for story in stories
         if not story["passed"]

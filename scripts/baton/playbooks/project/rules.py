@@ -89,7 +89,7 @@ def _review(run: Run, task: Task, text: str) -> list[Turn]:
 
 
 def _refuse_escalation(run: Run, text: str) -> None:
-    """A tracked fix has no architect, and going on would pass over the doubt."""
+    """A `bugfix` has no architect. To ignore a handoff to one would ignore the concern behind it."""
     handoff = markers.handoff(text)
     if handoff and handoff.to not in CASTS["bugfix"]:
         raise Rejected(say(run.lang, "no_escalation", to=handoff.to))

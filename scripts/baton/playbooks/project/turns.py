@@ -16,7 +16,7 @@ MAX_VISITS = 4  # of one story to one role: once, and sent back three times
 MAX_FIXES = 3  # in one smoke test
 CHAIN_SHOWN = 12
 
-# Each names the rule that judges the turn and chooses the next.
+# A turn's kind names the rule in rules.py that chooses the next turn.
 Kind = Literal["step", "relay", "bug", "fix", "review", "finalize", "smoke", "iterate", "route", "revise"]
 
 
@@ -31,12 +31,12 @@ class Turn(NamedTuple):
 
 
 class Notes(NamedTuple):
-    """A task's `data`."""
+    """What is kept about a turn. It is stored as the task's `data`."""
 
     number: int = 0  # its place among the turns; 0 for a gate
     turn: Sequence[Any] = ()  # the fields of its `Turn` after the command
     at: float = 0.0  # when it was handed off
-    held: bool = False  # it was past a limit, so the counts start afresh from it
+    held: bool = False  # it hit a limit and waited for the user, so the limits count anew from it
     before: Optional[Mapping[str, str]] = None  # the documents as they were before its first attempt
     following: Sequence[Sequence[Any]] = ()  # the turns that its result leads to
 

@@ -19,8 +19,8 @@ from baton.driver.detach import detach
 from baton.driver.show import run_fields
 from baton.driver.wiring import engine_for
 from baton.playbooks.kit.runs import readable
-from baton.playbooks.remind import delivery, schedule
-from baton.playbooks.remind.playbook import Reminders, describe, facts
+from baton.playbooks.remind import schedule
+from baton.playbooks.remind.playbook import Reminders, describe, facts, gone
 from baton.playbooks.remind.schedule import Reminder
 from baton.terminal import send
 from baton.terminal.pane import Terminal
@@ -107,7 +107,7 @@ def _target(args: argparse.Namespace) -> Terminal:
 
 @contextmanager
 def _open_run(args: argparse.Namespace, socket: str, note: str) -> Iterator[Run]:
-    """The server's run, locked. One that has ended is never reopened, since its driver is on its way out."""
+    """The run for this tmux server, locked. An ended run is not reopened, as its driver may be exiting."""
     store = _store(args)
     store.mkdir(parents=True, exist_ok=True, mode=0o700)
     with starting(store / "lock"):
@@ -132,7 +132,7 @@ def _drive(run: Run) -> None:
 
 
 def _list(args: argparse.Namespace) -> Output:
-    """Also brings back a driver that has died, since only a driver makes the list true."""
+    """Also restarts a driver that has died: without one, the reminders listed would never be delivered."""
     runs = list(_runs(args))[::-1]
     for run in runs:
         if schedule.waiting(run):
@@ -140,9 +140,8 @@ def _list(args: argparse.Namespace) -> Output:
         if schedule.waiting(run):
             _drive(run)
     waiting = [reminder for run in runs for reminder in schedule.waiting(run)]
-    failed = [reminder for run in runs for reminder in schedule.stored(run) if reminder.state == "failed"][
-        -10:
-    ]
+    stored = (reminder for run in runs for reminder in schedule.stored(run))
+    failed = [reminder for reminder in stored if reminder.state == "failed"][-10:]
     lines = [*map(describe, waiting)] or ["No reminder is waiting."]
     damaged = sorted(set(run_folders(_store(args))).difference(run.folder for run in runs))
     lines += [
@@ -161,7 +160,7 @@ def _fail_orphans(run: Run) -> None:
         alive = {(pane.id, pane.pid) for pane in Tmux(run.socket).panes()}
         for reminder in schedule.waiting(run):
             if (reminder.to["pane"], reminder.to["pid"]) not in alive:
-                schedule.save(run, reminder._replace(state="failed", detail=delivery.gone(reminder)))
+                schedule.save(run, reminder._replace(state="failed", detail=gone(reminder)))
     engine_for(run).collect()
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from baton.base.markdown import without_comments
 from baton.base.stored import record
-from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
-from baton.playbooks.room.decisions import BLUEPRINT, logged_decisions, replaced
-from baton.playbooks.room.lines import gist
+from baton.playbooks.room.parse.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
+from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, logged_decisions, replaced
+from baton.playbooks.room.parse.lines import gist
 from baton.playbooks.room.state import SessionState
 
 MAX_DECISIONS = 25  # more than this in one session means that its scope is too wide
@@ -25,7 +25,7 @@ class Decision(NamedTuple):
     voided: bool = False
     voided_by: str = ""  # a challenge's or a decision's id; empty if it was marked by hand
     reviewed: bool = False  # CHAOS has seen it
-    settled: bool = False  # once void: the pivot gate has dealt with it
+    settled: bool = False  # it is void, and has been sent back to the roles that built on it
 
 
 class Challenge(NamedTuple):
@@ -72,7 +72,7 @@ class Book:
         return [decision.number for decision in self.in_force() if not decision.reviewed]
 
     def wounds(self) -> list[Challenge]:
-        """The wounds to decisions in force that still lack a mitigation."""
+        """The WOUNDED challenges to decisions in force that still lack a mitigation."""
         live = {decision.number for decision in self.in_force()}
         return [
             challenge
@@ -85,7 +85,7 @@ class Book:
         return [
             challenge
             for challenge in self.raised(WOUNDED, KILLED)
-            if challenge.target == BLUEPRINT and not challenge.mitigation
+            if challenge.target == WHOLE_BLUEPRINT and not challenge.mitigation
         ]
 
     def decide(self, owner: str, what: str, why: str, phase: int) -> Decision:
@@ -124,7 +124,7 @@ class Book:
         self.challenges[number] = self.challenges[number]._replace(mitigation=text)
 
     def adopt(self, log: str, challenge_log: str, names: Mapping[str, str], phase: int) -> None:
-        """Take in what was written straight into the logs, so that no id is given out a second time."""
+        """Take in the entries that a person or an earlier session put in the logs, so no id is used twice."""
         for line in logged_decisions(log, names):
             if line.number:
                 found = Decision(

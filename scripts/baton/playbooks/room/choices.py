@@ -1,4 +1,4 @@
-"""Decisions for the operator: at most three options, a recommendation, and what silence means."""
+"""Decisions for the user: at most three options, a recommendation, and what silence means."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from baton.core.control import answers, questions
 from baton.core.control.questions import Question
 from baton.core.step.engine import Engine
 from baton.playbooks.room import opening
-from baton.playbooks.room.brief import read_brief
 from baton.playbooks.room.flow import OWN_OPTIONS, Flow
 from baton.playbooks.room.followup import suggestions
-from baton.playbooks.room.lines import bare, labelled
+from baton.playbooks.room.parse.brief import read_brief
+from baton.playbooks.room.parse.lines import bare, labelled
 from baton.playbooks.room.session import Session, with_new
 from baton.playbooks.room.state import Answered
 
@@ -38,7 +38,9 @@ _OPTION = re.compile(
 _RECOMMENDATION = "(?:my )?recommend(?:ation|ed)?|建议|推荐"
 
 
-class Option(NamedTuple):
+class Offer(NamedTuple):
+    """An option as a room shows it."""
+
     key: str  # "own" for one that a role offered
     text: str
 
@@ -47,7 +49,7 @@ class Choice(NamedTuple):
     key: str  # the question's key or the task's id
     kind: str
     question: str
-    options: list[Option]
+    options: list[Offer]
     recommendation: str
     default: str  # what happens with no answer
 
@@ -75,19 +77,19 @@ def _from_question(session: Session, question: Question) -> Choice:
     text, offered, advised = _role_question(text)
     choice = _choice(session, key, "question", asker + text, ("assume", "stop"))
     if offered:
-        options = [Option("own", option) for option in offered]
+        options = [Offer("own", option) for option in offered]
         choice = choice._replace(options=options, recommendation=session.say("advise_first"))
     return choice._replace(recommendation=advised or choice.recommendation)
 
 
-def _from_option(session: Session, option: questions.Option) -> Option:
+def _from_option(session: Session, option: questions.Option) -> Offer:
     if option.key in ("drop", "cancel"):
-        return Option("stop", session.say("stop"))
-    return Option(option.key, option.label[:1].upper() + option.label[1:] + session.say("stop_mark"))
+        return Offer("stop", session.say("stop"))
+    return Offer(option.key, option.label[:1].upper() + option.label[1:] + session.say("stop_mark"))
 
 
 def _choice(session: Session, key: str, kind: str, question: str, keys: Sequence[str]) -> Choice:
-    options = [Option(name, session.say(name if name == "stop" else f"{kind}_{name}")) for name in keys]
+    options = [Offer(name, session.say(name if name == "stop" else f"{kind}_{name}")) for name in keys]
     default = session.say("silence_overdue" if kind == "overdue" else "silence")
     return Choice(key, kind, question, options, session.say(f"advise_{kind}"), default)
 
@@ -117,16 +119,16 @@ def describe(session: Session, choice: Choice) -> list[str]:
     ]
 
 
-def open_to_operator(session: Session) -> list[Choice]:
+def open_to_user(session: Session) -> list[Choice]:
     """The open questions or, once the work is done, the choice of a next action."""
     if session.run.state != "done":
         return pending(session)
-    options = [Option(action.key, f"{action.role.upper()}: {action.text}") for action in suggestions(session)]
+    options = [Offer(action.key, f"{action.role.upper()}: {action.text}") for action in suggestions(session)]
     advice, default = session.say("advise_next"), session.say("silence_next")
     return [Choice("next", "next", session.say("ask_next"), options, advice, default)]
 
 
-def _pick(choice: Choice, answer: str) -> tuple[Option | None, str]:
+def _pick(choice: Choice, answer: str) -> tuple[Offer | None, str]:
     """The option that an answer starts with, by number or by key, and what it says after that."""
     first, *note = re.split(r"[\s:：,，]+|(?<=\d)[.)、](?!\d)\s*", answer.strip(), maxsplit=1)
     word = first.strip("[].。").lower()
@@ -138,7 +140,7 @@ def _pick(choice: Choice, answer: str) -> tuple[Option | None, str]:
     return None, answer
 
 
-def _picked(choice: Choice, answer: str) -> tuple[Option, str]:
+def _picked(choice: Choice, answer: str) -> tuple[Offer, str]:
     option, note = _pick(choice, answer)
     if not choice.options:
         raise BatonError(f"{choice.key} waits for an answer in its own terminal.")

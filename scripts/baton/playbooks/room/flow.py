@@ -8,21 +8,22 @@ from typing import Any, Callable
 from baton.base.text import fenced, one_line
 from baton.core.control.questions import HOLDS
 from baton.core.store.model import TIMEOUT, Task
-from baton.playbooks.room import blueprint, closing, sections
 from baton.playbooks.room.book import Book, Decision
-from baton.playbooks.room.challenges import KILLED, WOUNDED
-from baton.playbooks.room.decisions import cited, decision_id
+from baton.playbooks.room.documents import blueprint, closing
 from baton.playbooks.room.followup import Action
-from baton.playbooks.room.lines import without_markers
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.challenges import KILLED, WOUNDED
+from baton.playbooks.room.parse.decisions import cited, decision_id
+from baton.playbooks.room.parse.lines import without_markers
 from baton.playbooks.room.roles import CHAOS, LEAD, PROOF, ancestors
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import Kind, Mission, mission
 from baton.report.status import Attached
 
 PROOF_SECONDS = 30 * 60.0
-MAX_PIVOTS = 2  # times that one gate sends voided decisions back before it asks the operator
+MAX_PIVOTS = 2  # times that one gate sends voided decisions back before it asks the user
 MAX_DRAFTS = 3  # of the blueprint
-# Of the two questions that the room itself asks. The first is the one recommended.
+# The options of the two questions that the room itself asks, the recommended one first.
 OWN_OPTIONS = {"proof": ("pivot", "continue", "stop"), "pivot": ("continue", "rework", "stop")}
 
 
@@ -52,7 +53,7 @@ class Flow:
     def add(
         self, kind: Kind, name: str, agent: str, prompt: str, after: Sequence[str] = (), **data: Any
     ) -> str:
-        """`data` has the rest of the task's `Mission`."""
+        """Add a task, and return its id. `data` has the other fields of its `Mission`."""
         session, task_id, count = self.session, name, 1
         while task_id in self.run.tasks:
             count += 1
@@ -69,9 +70,7 @@ class Flow:
     def prove(self) -> None:
         session, prompt = self.session, self.session.prompt("proof")
         for failed in session.tasks("proof")[-1:]:
-            prompt += "\n\n" + session.prompt(
-                "proof-again", path=session.room.path / session.document(failed)
-            )
+            prompt += "\n\n" + session.prompt("proof-again", path=session.document_path(failed))
         self.add("proof", PROOF, PROOF, prompt)
 
     def _after_proof(self) -> None:
@@ -80,24 +79,20 @@ class Flow:
             return
         name = self.session.document(self.session.tasks("proof")[-1])
         found = one_line(without_markers(self.session.room.read_if_sound(name)), 500)
-        self.run.ask("proof", self.session.say("ask_proof", found=found, path=name), OWN_OPTIONS["proof"])
+        self._ask("proof", found=found, path=name)
 
     def _next_phase(self) -> None:
         session, phase = self.session, self.session.phase + 1
         if phase == session.blueprint_phase and session.is_reverse:
             closing.close(session)
             return
-        self.session.phase = phase
-        self.session.pivots = 0
+        session.phase, session.pivots = phase, 0
         if phase < session.blueprint_phase:
             for role in session.waves[phase - 1]:
-                part = role if session.is_reverse else "work"
-                self.add(
-                    "work",
-                    f"w{phase}-{role}",
-                    role,
-                    session.prompt(part, wave=phase, waves=len(session.waves)),
+                prompt = session.prompt(
+                    role if session.is_reverse else "work", wave=phase, waves=len(session.waves)
                 )
+                self.add("work", f"w{phase}-{role}", role, prompt)
         elif phase == session.blueprint_phase:
             self.add("blueprint", "blueprint", LEAD, session.prompt("blueprint"))
         else:
@@ -106,80 +101,64 @@ class Flow:
 
     def _after_work(self) -> None:
         if self.session.is_reverse and self.session.phase < len(self.session.waves):
-            self._next_phase()  # here CHAOS is the last of three, and judges the other two together
+            self._next_phase()  # in a reverse session CHAOS comes once, after both other roles
         else:
-            self._review()
+            self._call_chaos()
 
-    def _review(self) -> None:
+    def _call_chaos(self) -> None:
         session, numbers = self.session, self.session.book().unreviewed()
         if session.phase == session.blueprint_phase:
             name, part = "blueprint-chaos", "review-blueprint"
         else:
-            owes_outputs = session.is_reverse and not set(sections.REVERSE[CHAOS]) <= set(
-                self.session.outputs
-            )
+            owes_outputs = session.is_reverse and sections.REVERSE[CHAOS].keys() - session.outputs.keys()
             name, part = f"w{session.phase}-chaos", "review-reverse" if owes_outputs else "review"
         listed = ", ".join(map(decision_id, numbers)) or session.say("none")
-        prompt = session.prompt(
-            part, wave=session.phase, decisions=listed, path=session.room.path / session.artifact
-        )
+        prompt = session.prompt(part, wave=session.phase, decisions=listed, path=session.artifact_path)
         self.add("review", name, CHAOS, prompt, decisions=numbers)
 
     def _gate(self) -> None:
-        """The pivot gate: nothing goes on over a voided decision or an open wound."""
-        book = self.session.current_book()
+        """The pivot gate: nothing goes on over a voided decision, or a wounded one with no mitigation."""
+        session, book = self.session, self.session.current_book()
         affected = {decision.number: self._affected(book, decision) for decision in book.unsettled()}
         voids = {number: roles for number, roles in affected.items() if roles}
-        pivots = self.session.pivots
-        if voids and pivots >= MAX_PIVOTS:
-            listed = ", ".join(map(decision_id, voids))
-            question = self.session.say("ask_pivot", decisions=listed, count=pivots)
-            self.run.ask("pivot", question, OWN_OPTIONS["pivot"])
-        else:
-            book.mark(affected, settled=True)
-        book.save()
-        if "pivot" in self.run.asked:
+        if voids and session.pivots >= MAX_PIVOTS:
+            book.save()
+            self._ask("pivot", decisions=", ".join(map(decision_id, voids)), count=session.pivots)
             return
+        book.mark(affected, settled=True)
+        book.save()
         if voids or book.wounds():
-            self.session.pivots = pivots + bool(voids)
+            session.pivots += bool(voids)
             self._send_back(book, voids)
-        elif self.session.phase == self.session.blueprint_phase and self._is_outdated(book):
-            wounds = [wound.number for wound in book.contradictions()]
-            prompt = self.session.prompt("revise", path=self.session.room.path / self.session.artifact)
-            self.add(
-                "blueprint",
-                "blueprint",
-                LEAD,
-                f"{prompt}\n\n{self.session.prompt('blueprint')}",
-                wounds=wounds,
+        elif session.phase == session.blueprint_phase and self._is_outdated(book):
+            prompt = (
+                session.prompt("revise", path=session.artifact_path) + "\n\n" + session.prompt("blueprint")
             )
+            wounds = [wound.number for wound in book.contradictions()]
+            self.add("blueprint", "blueprint", LEAD, prompt, wounds=wounds)
         else:
             self._next_phase()
+
+    def _ask(self, key: str, **values: object) -> None:
+        self.run.ask(key, self.session.say(f"ask_{key}", **values), OWN_OPTIONS[key])
 
     def _affected(self, book: Book, void: Decision) -> list[str]:
         """The owner, and the roles that have already built on the decision."""
         session, owner = self.session, self.session.answerable(void.owner)
         worked = {task.agent: mission(task).phase for task in session.tasks("work")}
-        found = {
-            decision.owner
-            for decision in book.in_force()
-            if void.number in cited(f"{decision.what} {decision.why}")
-        }
-        found.update(
-            role
-            for challenge in book.raised(KILLED)
-            if challenge.target == void.number
-            for role in challenge.affects
-        )
-        found.update(
+        built_on = {
             role for role in worked if worked[role] > void.phase and owner in ancestors(role, session.roles)
-        )
-        has_replaced = void.voided_by.startswith("D")
-        return [
-            role
-            for role in session.seated
-            if (not has_replaced if role == owner else role in found and role in worked)
-        ]
+        }
+        for decision in book.in_force():
+            if void.number in cited(f"{decision.what} {decision.why}"):
+                built_on.add(decision.owner)
+        for challenge in book.raised(KILLED):
+            if challenge.target == void.number:
+                built_on.update(challenge.affects)
+        affected = (built_on & worked.keys()) | {owner}
+        if void.voided_by.startswith("D"):  # the owner voided it with a decision that replaces it
+            affected.remove(owner)
+        return [role for role in session.seated if role in affected]
 
     def _send_back(self, book: Book, voids: dict[int, list[str]]) -> None:
         session = self.session
@@ -198,13 +177,10 @@ class Flow:
                 )
 
     def _after_response(self) -> None:
+        session = self.session
         reworked = any(mission(self.run.tasks[name]).voids for name in self.previous)
-        if (
-            reworked
-            and self.session.book().unreviewed()
-            and self.session.phase < self.session.blueprint_phase
-        ):
-            self._review()
+        if reworked and session.book().unreviewed() and session.phase < session.blueprint_phase:
+            self._call_chaos()
         else:
             self._gate()
 
@@ -215,7 +191,7 @@ class Flow:
         self.session.basis = _basis(book)
         blueprint.write(self.session)
         if killed != before and drafts < MAX_DRAFTS:
-            self._review()
+            self._call_chaos()
         else:
             self._gate()
 
@@ -224,7 +200,7 @@ class Flow:
 
 
 def _basis(book: Book) -> dict[str, int]:
-    """What a draft of the blueprint was written from."""
+    """Counts that change with the book, to tell whether a draft of the blueprint is out of date."""
     return {
         "decisions": len(book.decisions),
         "in_force": len(book.in_force()),
@@ -241,10 +217,8 @@ def add_action(session: Session, action: Action, again: bool) -> str:
         if same and same[-1].state != "cancelled" and not (again and same[-1].state in ("done", "failed")):
             return same[-1].id
         name, phase = f"next-{len(earlier) + 1}-{action.key}", session.blueprint_phase + 2
-        prompt = session.prompt(
-            "action", action=fenced(action.text), path=session.room.path / session.artifact
-        )
-        Attached(session.run).name = ""  # the user has the blueprint; the report has what this action makes
+        prompt = session.prompt("action", action=fenced(action.text), path=session.artifact_path)
+        Attached(session.run).name = ""  # attach the report this time, as the user has the blueprint
         flow, folder = Flow(session), f"artifacts/s{session.number}-{name}"
         flow.previous = []  # an action that failed must not hold up the next
         return flow.add("action", name, action.role, prompt, phase=phase, text=action.text, folder=folder)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
-from baton.playbooks.room.lines import DASH, gist
+from baton.playbooks.room.parse.lines import DASH, gist
 from baton.playbooks.room.session import Session
 
 # Each standard action, and the roles that suit it best.

@@ -6,17 +6,25 @@ from itertools import islice
 
 from baton.base.text import clip, one_line
 from baton.core.store.model import Task
-from baton.playbooks.room import comms, logs, review, sections
+from baton.playbooks.room import faults
 from baton.playbooks.room.book import Book, Challenge
-from baton.playbooks.room.challenges import challenges
-from baton.playbooks.room.decisions import BLUEPRINT, DecisionLine, decision_id, decisions, replaced
-from baton.playbooks.room.formats import BLOCKER, COUNTER, NEXT, notes
-from baton.playbooks.room.lines import count_words, first_words, gist, without_markers
-from baton.playbooks.room.messages import MAX_WORDS, PRIORITIES, TYPES, Message, messages, one_of
-from baton.playbooks.room.review import MAX_ENTRIES
+from baton.playbooks.room.documents import comms, logs
+from baton.playbooks.room.faults import MAX_ENTRIES
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.challenges import challenges
+from baton.playbooks.room.parse.decisions import (
+    WHOLE_BLUEPRINT,
+    DecisionLine,
+    decision_id,
+    decisions,
+    replaced,
+)
+from baton.playbooks.room.parse.formats import BLOCKER, COUNTER, NEXT, all_values
+from baton.playbooks.room.parse.lines import count_words, first_words, gist, without_markers
+from baton.playbooks.room.parse.messages import MAX_WORDS, PRIORITIES, TYPES, RoomMessage, messages, one_of
 from baton.playbooks.room.roles import ALL, CHAOS, LEAD
 from baton.playbooks.room.session import Session, with_new
-from baton.playbooks.room.state import Blocker, Counter, Sent, mission, own_folder
+from baton.playbooks.room.state import Blocker, CounterProposal, Sent, mission, own_folder
 
 FIELD = 900  # bytes kept of each part of an entry; the filed result has the rest
 
@@ -32,9 +40,9 @@ class Intake:
         self.assigned: list[str] = []  # the entries of this result, under their real ids
 
     def record(self) -> None:
-        for flaw in review.flaws(self.session, self.task, self.text):
+        for flaw in faults.flaws(self.session, self.task, self.text):
             self._warn(flaw)
-        for number, text in review.wound_answers(self.session, self.book, self.task, self.text).items():
+        for number, text in faults.wound_answers(self.session, self.book, self.task, self.text).items():
             self.book.mitigate(number, one_line(text, FIELD))
         if self.task.agent == CHAOS:
             self._challenges()
@@ -42,7 +50,7 @@ class Intake:
             self._decisions()
         self.book.save()
         self._messages()
-        for text in islice(notes(self.text, BLOCKER), MAX_ENTRIES):
+        for text in islice(all_values(self.text, BLOCKER), MAX_ENTRIES):
             self._blocker(text)
         self._deliverable()
         self._file()
@@ -79,7 +87,7 @@ class Intake:
         return True
 
     def _challenges(self) -> None:
-        standing = {BLUEPRINT, *(decision.number for decision in self.book.in_force())}
+        standing = {WHOLE_BLUEPRINT, *(decision.number for decision in self.book.in_force())}
         for line in challenges(self.text):
             if line.verdict and line.target in standing:
                 affects = [role for role in comms.addressees(line.affects, self.names) if role]
@@ -89,15 +97,15 @@ class Intake:
                 )
                 self.assigned.append(logs.challenge_line(challenge))
         self.book.mark(mission(self.task).decisions, reviewed=True)
-        for text in islice(notes(self.text, COUNTER), MAX_ENTRIES):
-            counter = Counter(phase=mission(self.task).phase, text=one_line(text, 2 * FIELD))
+        for text in islice(all_values(self.text, COUNTER), MAX_ENTRIES):
+            counter = CounterProposal(phase=mission(self.task).phase, text=one_line(text, 2 * FIELD))
             self.session.counters = with_new(self.session.counters, counter)
 
     def _messages(self) -> None:
         for message in islice(messages(self.text), MAX_ENTRIES):
             if self.names.get(gist(message.sender), self.task.agent) != self.task.agent:
                 continue  # a role that quotes its inbox sends nothing
-            message = self._regular(message)
+            message = self._tidied(message)
             if any(other["text"] == message.text() for other in self.session.messages):
                 continue
             count = len(self.session.messages) + 1
@@ -110,8 +118,8 @@ class Intake:
             if message.type == "BLOCKER":
                 self._blocker(message.body)
 
-    def _regular(self, message: Message) -> Message:
-        """The message as the format wants it. What is cut stays in the filed result, which it then names."""
+    def _tidied(self, message: RoomMessage) -> RoomMessage:
+        """The message in the standard form. If it has to be cut, it names the file that has it whole."""
         to = comms.addressees(message.to, self.names)
         reachable = [role if role in (ALL, *self.session.seated) else LEAD for role in to]
         if reachable != to:
@@ -126,7 +134,7 @@ class Intake:
             one_of(message.priority, PRIORITIES) or "MED",
         )
         names = ", ".join(dict.fromkeys(reachable)).upper()
-        return Message(range(0), self.task.agent.upper(), names, kind, priority, body, files)
+        return RoomMessage(range(0), self.task.agent.upper(), names, kind, priority, body, files)
 
     def _blocker(self, text: str) -> None:
         blocker = Blocker(task=self.task.id, text=one_line(text, FIELD))
@@ -135,14 +143,14 @@ class Intake:
     def _deliverable(self) -> None:
         session, task, kind = self.session, self.task, mission(self.task).kind
         if kind == "blueprint":
-            self.session.draft = review.blueprint(session, task, self.text)
+            self.session.draft = faults.blueprint(session, task, self.text)
         elif kind == "postmortem":
-            self.session.lessons = review.outputs(session, task, self.text, sections.POSTMORTEM)
-            session.suggested = [one_line(note, FIELD) for note in islice(notes(self.text, NEXT), 3)]
+            self.session.lessons = faults.outputs(session, task, self.text, sections.POSTMORTEM)
+            session.suggested = [one_line(note, FIELD) for note in islice(all_values(self.text, NEXT), 3)]
         elif kind == "action":
             session.room.write(f"{own_folder(task)}/result.md", self.text + "\n")
         elif session.is_reverse and task.agent in sections.REVERSE:
-            found = review.outputs(session, task, self.text, sections.REVERSE[task.agent])
+            found = faults.outputs(session, task, self.text, sections.REVERSE[task.agent])
             self.session.outputs = {**self.session.outputs, **found}
 
     def _file(self) -> None:

@@ -14,8 +14,8 @@ from baton.core.store.folders import create_run
 from baton.playbooks.kit.runs import readable
 from baton.playbooks.room import roles
 from baton.playbooks.room.book import EARLIER, Book
-from baton.playbooks.room.brief import MAX_BRIEF, Brief, read_brief
-from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Entry, Room
+from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS, Entry, Room
+from baton.playbooks.room.parse.brief import MAX_BRIEF, Brief, read_brief
 from baton.playbooks.room.session import Session, postmortem_name
 from baton.playbooks.room.state import Mode, SessionState
 from baton.playbooks.room.words import say
@@ -69,7 +69,7 @@ def session_settings(room: Room, mode: Mode, lang: str | None) -> dict[str, Any]
 
 
 def open_session(room: Room, out: str | None, settings: Mapping[str, Any]) -> Session:
-    """Make the run. It has no tasks yet, so nothing is sent for a run that the room does not list."""
+    """Make the run, and list it in the room. Its tasks come later, so a crash in between sends nothing."""
     session, card = Session(create_run(out, settings)), room.card()
     if room.read(session.artifact):
         room.write(kept_artifact(session), room.read(session.artifact))

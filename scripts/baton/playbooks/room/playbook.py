@@ -10,8 +10,9 @@ from baton.core.playbook import Outcome, Playbook
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task
 from baton.core.store.run import Run
-from baton.playbooks.room import board, choices, closing, comms, logs, prompts, review
-from baton.playbooks.room.check import changed_line
+from baton.playbooks.room import choices, faults, prompts
+from baton.playbooks.room.documents import board, closing, comms, logs
+from baton.playbooks.room.documents.check import changed_line
 from baton.playbooks.room.flow import Flow
 from baton.playbooks.room.intake import Intake
 from baton.playbooks.room.session import Session
@@ -21,7 +22,7 @@ from baton.report import facts
 
 class WarRoom(Playbook):
     reviews = True  # a result may be turned down, or finished in a file that the role is still writing
-    hands_on = True  # as filed, with their real ids: in a raw result every role may count from D001
+    hands_on = True  # briefs name the filed results, which have Baton's ids in place of a role's own
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -32,7 +33,7 @@ class WarRoom(Playbook):
         if not self.run.tasks:
             with self.run.ledger.transaction():
                 Flow(self.session).advance()
-        self._publish()  # before a brief sends its reader to the files
+        self._publish()  # briefs name the room's files, so they must be current before one is sent
 
     def ending(self) -> None:
         self._publish()
@@ -62,7 +63,7 @@ class WarRoom(Playbook):
         return prompts.context(self.session, task)
 
     def review(self, task: Task, outcome: Outcome) -> Outcome:
-        return review.review(self.session, task, outcome)
+        return faults.judge(self.session, task, outcome)
 
     def finished(self, task: Task, text: str) -> None:
         if task.state == "done":
@@ -91,18 +92,18 @@ class WarRoom(Playbook):
 
     def status(self) -> dict[str, Any]:
         session, run = self.session, self.run
-        asked = choices.open_to_operator(session)
+        asked = choices.open_to_user(session)
         has_artifact = session.closed or session.draft
         return {
             "room": str(session.room.path),
             "session": session.number,
             "mode": session.mode,
-            "interceptor": board.mode(run),
+            "interceptor": board.stance(run),
             "phase": session.phase_name(session.phase),
             "waves": session.waves,
             "counts": closing.counts(session),
             "warnings": [*facts.warnings(run), *session.warnings()],
-            "blueprint": str(session.room.path / session.artifact) if has_artifact else None,
+            "blueprint": str(session.artifact_path) if has_artifact else None,
             "choices": [
                 {**choice._asdict(), "options": [option._asdict() for option in choice.options]}
                 for choice in asked
@@ -118,12 +119,12 @@ class WarRoom(Playbook):
         ]
         if session.closed:
             lines[1:1] = [
-                session.say("deliver", path=session.room.path / session.artifact),
-                *(f"{title}: {one_line(line, 200)}" for title, line in closing.gist_lines(session)),
+                session.say("deliver", path=session.artifact_path),
+                *(f"{title}: {one_line(line, 200)}" for title, line in closing.highlights(session)),
             ]
-        asked = choices.open_to_operator(session)
+        asked = choices.open_to_user(session)
         return [
-            (f"INTERCEPTOR [{board.mode(run)}] {session.phase_name(session.phase)}", lines),
+            (f"INTERCEPTOR [{board.stance(run)}] {session.phase_name(session.phase)}", lines),
             *(
                 (f"{session.say('decide')} ({choice.key})", choices.describe(session, choice))
                 for choice in asked

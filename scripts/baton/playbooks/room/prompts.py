@@ -10,10 +10,10 @@ from baton.base.text import clip, fenced
 from baton.core.store.model import Task
 from baton.core.transport import transport_for
 from baton.driver.wiring import Wiring
-from baton.playbooks.room import logs
 from baton.playbooks.room.book import Book
-from baton.playbooks.room.folder import CHALLENGES
-from baton.playbooks.room.lines import tidy
+from baton.playbooks.room.documents import logs
+from baton.playbooks.room.documents.folder import CHALLENGES
+from baton.playbooks.room.parse.lines import tidy
 from baton.playbooks.room.roles import CHAOS
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission, own_folder
@@ -36,9 +36,7 @@ def _parts(session: Session, task: Task) -> Iterator[str]:
     for direction in session.directions:
         yield session.prompt("direction", direction=direction)
     if session.overruled:
-        yield session.prompt(
-            "overruled", path=session.room.path / session.document(session.tasks("proof")[-1])
-        )
+        yield session.prompt("overruled", path=session.document_path(session.tasks("proof")[-1]))
     yield tidy(session.dna)
     log = "\n".join(map(logs.decision_line, book.decisions.values())) or session.say("none")
     yield session.prompt("log", log=fenced(log))

@@ -8,10 +8,10 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
-from baton.playbooks.room.lines import gist
+from baton.playbooks.room.parse.lines import gist
 
 PROOF, CHAOS, LEAD, ALL = "wave-0", "chaos", "lead", "all"
-STAFF = (PROOF, CHAOS, LEAD)  # in every room, and in no wave
+STAFF = (PROOF, CHAOS, LEAD)  # these take part in every session, outside the waves
 REVERSE_WAVES = [["product"], ["reverse"]]
 MAX_ROLES = 20
 
@@ -65,7 +65,7 @@ def built_in() -> dict[str, Role]:
 
 
 def names_of(roles: Iterable[str]) -> dict[str, str]:
-    """Each role by the gist of every name that it goes by."""
+    """Each role under every name that it goes by, in lower case and without spaces or punctuation."""
     aliases = {alias: name for name, (_, others) in _BUILT_IN.items() for alias in others.split()}
     return {**aliases, **{gist(name): name for name in (*_BUILT_IN, *roles)}}
 

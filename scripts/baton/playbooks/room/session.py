@@ -10,7 +10,7 @@ from baton.base.templates import render
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.playbooks.room.book import MAX_DECISIONS, Book
-from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
+from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS, Room
 from baton.playbooks.room.roles import CHAOS, LEAD, Role, names_of, seated
 from baton.playbooks.room.state import Kind, SessionState, mission
 from baton.playbooks.room.words import say
@@ -47,8 +47,12 @@ class Session(SessionState):
 
     @property
     def artifact(self) -> str:
-        """The document that the session leads to."""
+        """The document that the session leads to: the blueprint, or a reverse session's own."""
         return self.room.reverse if self.is_reverse else self.room.blueprint
+
+    @property
+    def artifact_path(self) -> Path:
+        return self.room.path / self.artifact
 
     @property
     def postmortem(self) -> str:
@@ -79,7 +83,7 @@ class Session(SessionState):
         return book
 
     def answerable(self, owner: str) -> str:
-        """Who answers for a decision. Its owner may have been a person, or sat in an earlier session."""
+        """The role that defends a decision: its owner, or a stand-in if the owner is not in this session."""
         stand_in = self.waves[-1][-1] if self.is_reverse else LEAD
         return owner if owner in self.seated and owner != CHAOS else stand_in
 
@@ -87,8 +91,11 @@ class Session(SessionState):
         return [task for task in self.run.tasks.values() if mission(task).kind in kinds]
 
     def document(self, task: Task) -> str:
-        """Where the task's result is filed."""
+        """Where in the room the task's result is filed."""
         return f"agents/{task.agent}/s{self.number}-{task.id}.md"
+
+    def document_path(self, task: Task) -> Path:
+        return self.room.path / self.document(task)
 
     def warn(self, text: str) -> None:
         self.noted = with_new(self.noted, text)
@@ -111,7 +118,7 @@ class Session(SessionState):
 
 
 def with_new(items: Sequence[T], item: T) -> Sequence[T]:
-    """A step that a crash undid is taken again, and must add nothing twice."""
+    """The list with the item in it once, since a step is repeated after a crash."""
     return items if item in items else [*items, item]
 
 

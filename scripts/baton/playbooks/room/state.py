@@ -9,15 +9,16 @@ from baton.base.stored import State, Stored, record
 from baton.core.store.model import Task
 
 Mode = Literal["forward", "reverse"]
+# proof is wave 0, review is an attack by CHAOS, and respond is a role's answer to that attack.
 Kind = Literal["proof", "work", "review", "respond", "blueprint", "postmortem", "action"]
 
 
 class Mission(NamedTuple):
-    """A task's `data`."""
+    """What a task is for. It is stored as the task's `data`."""
 
     kind: Kind
     phase: int
-    decisions: Sequence[int] = ()  # that CHAOS is to test
+    decisions: Sequence[int] = ()  # the numbers of those that CHAOS is to attack
     voids: Sequence[int] = ()  # decisions that the role must look at again
     wounds: Sequence[int] = ()  # challenges that it must answer
     text: str = ""  # a next action
@@ -49,7 +50,7 @@ class Answered(Blocker):
     answer: str
 
 
-class Counter(TypedDict):
+class CounterProposal(TypedDict):
     phase: int
     text: str
 
@@ -71,7 +72,7 @@ class SessionState(State):
     latest = Stored[Sequence[str]]("latest", [])  # their ids
     pivots = Stored("pivots", 0)  # how often this phase's gate has sent voided decisions back
     closed = Stored("closed", False)
-    stopped = Stored("stopped", False)  # by the operator's answer
+    stopped = Stored("stopped", False)  # the user chose to stop
 
     # What the roles have made
     decision_rows = Stored[Sequence[Mapping[str, Any]]]("decisions", [])
@@ -86,9 +87,9 @@ class SessionState(State):
     messages = Stored[Sequence[Sent]]("messages", [])
     heard = Stored[Mapping[str, Sequence[str]]]("heard", {})  # by role: the keys of the messages it has had
     blockers = Stored[Sequence[Blocker]]("blockers", [])
-    counters = Stored[Sequence[Counter]]("counters", [])
+    counters = Stored[Sequence[CounterProposal]]("counters", [])
 
-    # What the operator has said
+    # What the user has said
     answered = Stored[Sequence[Answered]]("answered", [])
     directions = Stored[Sequence[str]]("directions", [])
     assumption = Stored("assumption", "")  # what wave 0 says that it tested

@@ -22,8 +22,8 @@ from baton.playbooks.kit.casting import (
     is_ours,
     read_agents,
 )
-from baton.playbooks.project import documents, orchestrix
-from baton.playbooks.project.roles import ROLES, activation, overrides
+from baton.playbooks.project import documents
+from baton.playbooks.project.roles import ROLES, activation, check_orchestrix_installed, overrides
 from baton.playbooks.project.state import ProjectState, session_name
 
 
@@ -81,6 +81,6 @@ def activated(role: str, spec: Spec, state: ProjectState) -> Spec:
     if not has_window(spec):
         return spec
     if state.orchestrix and spec.get("cli", "claude") == "claude":
-        orchestrix.check_installed(state.project)
+        check_orchestrix_installed(state.project)
     text = activation(role, state.project, state.lang, state.prompts.get(role), state.orchestrix)
     return {"clear": True, "activate": text, **spec}

@@ -14,9 +14,9 @@ from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
 from baton.playbooks.kit import windows
 from baton.playbooks.kit.casting import has_tmux
-from baton.playbooks.project import orchestrix, progress
+from baton.playbooks.project import progress
 from baton.playbooks.project.flows import CASTS
-from baton.playbooks.project.roles import RELAY_ROLES
+from baton.playbooks.project.roles import RELAY_ROLES, check_no_orchestrix_hook
 from baton.playbooks.project.state import ProjectState, session_name
 from baton.playbooks.project.turns import turn_of
 
@@ -39,7 +39,7 @@ def check_free(others: Iterable[Run]) -> None:
 
 def check_relay(project: Path, flow: str, uses_orchestrix: bool) -> None:
     if uses_orchestrix and flow in CASTS:
-        orchestrix.check_no_hook(project)
+        check_no_orchestrix_hook(project)
 
 
 def revive(run: Run, past_limit: bool) -> None:

@@ -167,12 +167,8 @@ def _begin(flow: Flow, request: str, args: argparse.Namespace, project: Path, ru
     else:
         stopped = flow == "develop" and earlier and earlier[-1].state == "cancelled"
         turns = [flows.opening("continue" if stopped and not request and not args.again else flow, request)]
-    state.playbook_name, state.flow, state.request, state.then_develop = (
-        "project",
-        flow,
-        request,
-        args.develop,
-    )
+    state.playbook_name, state.flow = "project", flow
+    state.request, state.then_develop = request, args.develop
     state.test = ProjectState(runs[-1]).test if runs else ""
     _take_options(state, args)
     assign.describe_roles(state, args, project, request)

@@ -1,6 +1,13 @@
-"""The room commands that only look."""
+"""The room commands that change nothing: status, check and open."""
 
 from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 from baton.base.console import FAILURE, GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
@@ -8,16 +15,23 @@ from baton.base.text import fenced
 from baton.core.store.run import Run
 from baton.driver.advice import goes_on_by_itself
 from baton.driver.show import show
-from baton.playbooks.room import board, choices, opening
-from baton.playbooks.room.check import Checker
+from baton.playbooks.room import choices, opening
 from baton.playbooks.room.commands.operate import room_command
-from baton.playbooks.room.commands.viewer import view
-from baton.playbooks.room.folder import Room, find_room
+from baton.playbooks.room.documents import board
+from baton.playbooks.room.documents.check import Checker
+from baton.playbooks.room.documents.folder import Room, find_room
 from baton.playbooks.room.playbook import WarRoom
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.words import say
 from baton.report.facts import cost_line
 from baton.report.status import exit_status
+
+# Roles write these files, and a viewer would run a script, a shortcut or a program.
+VIEWABLE = (
+    "md markdown txt csv tsv json yaml yml mmd html htm pdf docx xlsx pptx "
+    "svg png jpg jpeg gif webp mp3 wav mp4"
+)
+PATIENCE = 3.0  # seconds in which a viewer reports failure; some stay until their window closes
 
 
 def status(parser: Parser, argv: list[str]) -> Output:
@@ -62,7 +76,7 @@ def check(parser: Parser, argv: list[str]) -> Output:
     room = find_room(args.name, args.workspace)
     checker = Checker(room)
     problems = [problem._replace(file=str(room.path / problem.file)) for problem in checker.problems()]
-    warnings = checker.warnings()
+    warnings = list(checker.warnings())
     found = [problem._asdict() for problem in problems]
     fields = {"room": str(room.path), "ok": not problems, "problems": found, "warnings": warnings}
     lines = [f"{problem.file}:{problem.line}: {problem.detail}" for problem in problems] or [
@@ -88,3 +102,26 @@ def open_artifact(parser: Parser, argv: list[str]) -> Output:
     return output(
         args.json, {"room": str(room.path), "opened": str(path), "next": step}, f"Opened {path}", step
     )
+
+
+def view(path: Path) -> None:
+    if path.suffix.lower().lstrip(".") not in VIEWABLE.split():
+        raise BatonError(
+            f"{path} is not a document or an image, and a viewer might run it. Open it in an editor."
+        )
+    if sys.platform == "win32":
+        os.startfile(path)
+    else:
+        _launch("open" if sys.platform == "darwin" else "xdg-open", path)
+
+
+def _launch(name: str, path: Path) -> None:
+    program, quiet = shutil.which(name), subprocess.DEVNULL
+    if not program:
+        raise BatonError(f"{name} was not found, so there is no viewer here. Read or attach {path} instead.")
+    viewer = subprocess.Popen(
+        [program, str(path)], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    with suppress(subprocess.TimeoutExpired):
+        if viewer.wait(PATIENCE):
+            raise BatonError(f"{name} exited with status {viewer.returncode}. Read or attach {path} instead.")

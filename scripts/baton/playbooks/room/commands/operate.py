@@ -21,9 +21,10 @@ from baton.driver.arguments import add_cost_options, add_language, start_setting
 from baton.driver.drive import advance
 from baton.driver.wiring import engine_for
 from baton.playbooks.kit import casting, runs
-from baton.playbooks.room import choices, followup, logs, opening
+from baton.playbooks.room import choices, followup, opening
+from baton.playbooks.room.documents import logs
+from baton.playbooks.room.documents.folder import Room, create_room, find_room
 from baton.playbooks.room.flow import add_action
-from baton.playbooks.room.folder import Room, create_room, find_room
 from baton.playbooks.room.roles import PRESETS, preset_named, seated
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import Mode, SessionState
@@ -185,7 +186,7 @@ def follow_up(parser: Parser, argv: list[str]) -> Output:
 
 
 def export(parser: Parser, argv: list[str]) -> Output:
-    from baton.playbooks.room.export import Export  # it imports two more playbooks
+    from baton.playbooks.room.documents.export import Export  # it imports two more playbooks
 
     target = parser.add_mutually_exclusive_group(required=True)
     target.add_argument("--project", metavar="DIR", help="write DIR/docs/project-brief.md")

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from baton.base.markdown import is_rule
 from baton.base.text import inline
-from baton.playbooks.room import sections
 from baton.playbooks.room.book import Book, Decision
-from baton.playbooks.room.challenges import WOUNDED, challenges
-from baton.playbooks.room.decisions import REPLACES, decision_id, decisions
-from baton.playbooks.room.formats import BLOCKER, mitigation_head
-from baton.playbooks.room.lines import LONGEST, bare, labelled, tidy
-from baton.playbooks.room.messages import messages
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.challenges import WOUNDED, challenges
+from baton.playbooks.room.parse.decisions import REPLACES, decision_id, decisions
+from baton.playbooks.room.parse.formats import BLOCKER, mitigation_head
+from baton.playbooks.room.parse.lines import LONGEST, bare, labelled, tidy
+from baton.playbooks.room.parse.messages import messages
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.words import say
 from baton.replies.markers import handoff_line
@@ -28,6 +28,7 @@ _CHALLENGE_IDS = re.compile(r" ?[(（\[](?:see |per |见)?C-\d{3}(?:[,，、 ]{1
 _SIGN_OFF = re.compile(
     r"let me know|feel free|i hope|hope this|happy to|如有(?:需要|疑问)|如需(?:调整|修改)|以上就是", re.I
 )
+# Blueprints from the first release have these marks around Baton's two lists.
 _RELEASED_RECORD = re.compile(r"<!-- baton: the record -->.*?(?:<!-- baton: end of the record -->|\Z)", re.S)
 
 
@@ -53,7 +54,7 @@ def bring_up_to_date(session: Session) -> None:
     text = without_record(session.room.read_if_sound(session.artifact), session.run.lang)
     if text and not session.is_reverse:
         _write(session, text)
-    elif session.is_reverse or not (session.room.path / session.artifact).exists():
+    elif session.is_reverse or not (session.artifact_path).exists():
         write(session)
 
 
@@ -86,7 +87,7 @@ def for_outsiders(text: str, session: Session) -> str:
         titles[0] if titles and not sections.find("\n".join(lines[: titles[0]]), sections.BLUEPRINT) else 0
     )
     kept = (line for index, line in enumerate(lines) if index >= start and index not in dropped)
-    return _without_husks(_CHALLENGE_IDS.sub("", tidy("\n".join(kept))).split("\n"))
+    return _without_leftovers(_CHALLENGE_IDS.sub("", tidy("\n".join(kept))).split("\n"))
 
 
 def _is_for_the_room(raw: str) -> bool:
@@ -101,8 +102,8 @@ def _is_for_the_room(raw: str) -> bool:
     )
 
 
-def _without_husks(lines: list[str]) -> str:
-    """Drop the fences, tables and headings that now hold nothing, and what trails off at the end."""
+def _without_leftovers(lines: list[str]) -> str:
+    """Drop the fences, tables and headings that now hold nothing, and a sign-off at the end."""
     text = re.sub(r"(?m)^```\w*\n{1,2}```$|^\|.*\n\|[-:| ]+$(?!\n\|)", "", "\n".join(lines))
     lines = text.split("\n")
     headings = {heading.line: heading.level for heading in sections.headings(text)}
@@ -135,7 +136,7 @@ def _stated(decision: Decision, lang: str) -> str:
 
 
 def _sentence(text: str, lang: str) -> str:
-    """Without the mention of a decision that it replaces, which the reader never sees."""
+    """The text as a sentence. "replaces D003" goes, since the blueprint does not list voided decisions."""
     text = inline(re.sub(r" ?[(（][)）]", "", REPLACES.sub("", text)), 2000).strip(" ,;，；—")
     if not text or text.endswith(tuple(".!?。！？")):
         return text

@@ -12,10 +12,11 @@ from baton.base.markdown import is_rule, outline
 from baton.base.templates import render
 from baton.base.text import clip
 from baton.playbooks.project import documents
-from baton.playbooks.room import blueprint, sections
 from baton.playbooks.room.book import EARLIER, Book
-from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
-from baton.playbooks.room.lines import tidy
+from baton.playbooks.room.documents import blueprint
+from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS, Room
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.lines import tidy
 from baton.playbooks.room.roles import names_of
 from baton.playbooks.room.state import SessionState
 from baton.playbooks.room.words import say

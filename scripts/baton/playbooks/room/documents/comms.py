@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from baton.base.results import read_result
-from baton.playbooks.room.folder import Room
-from baton.playbooks.room.lines import first_words, gist
-from baton.playbooks.room.messages import MAX_WORDS, Message, messages
+from baton.playbooks.room.documents.folder import Room
+from baton.playbooks.room.parse.lines import first_words, gist
+from baton.playbooks.room.parse.messages import MAX_WORDS, RoomMessage, messages
 from baton.playbooks.room.roles import ALL, LEAD, split_names
 from baton.playbooks.room.session import Session
 
@@ -28,7 +28,7 @@ def addressees(to: str, names: Mapping[str, str]) -> list[str]:
     return list(dict.fromkeys(found)) or [""]
 
 
-def posted(room: Room) -> Iterator[tuple[str, Message]]:
+def posted(room: Room) -> Iterator[tuple[str, RoomMessage]]:
     """Every message, with a key that stays the same when its file is renamed or added to."""
     for path in files(room):
         for message in messages(read_result(path).text):
@@ -45,11 +45,8 @@ def inbox(session: Session, role: str) -> dict[str, str]:
     for key, message in posted(session.room):
         is_mine = {role, ALL} & set(addressees(message.to, names))
         is_stray = role == LEAD and not any(key in keys for keys in heard.values())
-        if (
-            (is_mine or is_stray)
-            and key not in heard.get(role, ())
-            and names.get(gist(message.sender)) != role
-        ):
+        is_own = names.get(gist(message.sender)) == role
+        if (is_mine or is_stray) and not is_own and key not in heard.get(role, ()):
             found[key] = message._replace(body=first_words(message.body, MAX_WORDS)).text()
     return dict(list(found.items())[:MAX_INBOX])
 

@@ -1,6 +1,7 @@
 """The line that starts each kind of entry, in every spelling that is accepted.
 
-The patterns apply to bare lines. Every repeat in them is bounded, so no line is slow to match.
+An entry is a decision, a challenge, a mitigation or a labelled line. The patterns apply to lines that
+`lines.bare` has cleaned. Every repeat in them is bounded, so no line is slow to match.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from baton.playbooks.room.lines import DASH, SEPARATORS, bare, is_break, is_placeholder, labelled
+from baton.playbooks.room.parse.lines import DASH, SEPARATORS, bare, is_break, is_placeholder, labelled
 
 FOLLOWING = 30  # how many lines below an entry can belong to it
 
@@ -83,12 +84,12 @@ def _starts_entry(line: str) -> bool:
     )
 
 
-def value(lines: list[str], names: str) -> str:
+def first_value(lines: list[str], names: str) -> str:
     """What the first line with this label says."""
     return next((said for line in lines if (said := labelled(line, names))), "")
 
 
-def notes(text: str, names: str) -> Iterator[str]:
+def all_values(text: str, names: str) -> Iterator[str]:
     """What follows each `NAME:`, or the paragraph under a heading of that name."""
     lines = text.split("\n")
     for index, raw in enumerate(lines):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from baton.base.markdown import outline, parse_line
-from baton.playbooks.room.lines import bare, is_placeholder
+from baton.playbooks.room.parse.lines import bare, is_placeholder
 
 Names = Mapping[str, str]  # each section's key, and a pattern for its heading; the first match wins
 

@@ -6,19 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from baton.playbooks.room.decisions import BLUEPRINT, cited
-from baton.playbooks.room.formats import (
+from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, cited
+from baton.playbooks.room.parse.formats import (
     ANY_CHALLENGE,
     C_ID,
     CHALLENGE,
     IDS,
     VERDICT,
     below,
+    first_value,
     mitigation_head,
     number_in,
-    value,
 )
-from baton.playbooks.room.lines import DASH, SEPARATORS, bare, is_placeholder, labelled
+from baton.playbooks.room.parse.lines import DASH, SEPARATORS, bare, is_placeholder, labelled
 
 SURVIVE, WOUNDED, KILLED = "SURVIVE", "WOUNDED", "KILLED"
 
@@ -66,8 +66,8 @@ def challenges(text: str) -> Iterator[ChallengeLine]:
         more = below(lines, index, stop_at_blank=False) if formal else []
         verdict, attack = (verdict, attack) if verdict else _ruling_below(attack, more)
         if verdict or not attack.startswith("<"):  # as it does in a format copied from the brief
-            affects = value(more, "affects|affected|影响|受影响角色")
-            for target in [int(head["target"] or BLUEPRINT), *cited(head["more"])]:
+            affects = first_value(more, "affects|affected|影响|受影响角色")
+            for target in [int(head["target"] or WHOLE_BLUEPRINT), *cited(head["more"])]:
                 yield ChallengeLine(index, number_in(head), target, attack, verdict, affects)
 
 

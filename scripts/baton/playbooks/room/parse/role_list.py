@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from baton.base.errors import BatonError, suggest
-from baton.playbooks.room.lines import DASH, gist
+from baton.playbooks.room.parse.lines import DASH, gist
 from baton.playbooks.room.roles import ALL, Role, is_plain_name, names_of, split_names
 
 AFTER = "after|needs|depends on|依赖于?"

@@ -14,21 +14,21 @@ from baton.core.store.model import Task, Verdict
 from baton.core.store.run import Run
 from baton.playbooks.project.turns import Kind, Turn, notes, previous, taken, turn_of
 
-GATE = "tests"
+TESTS = "tests"
 
 
-def is_due(run: Run, task: Task) -> bool:
+def tests_are_due(run: Run, task: Task) -> bool:
     turn, next_roles = turn_of(task), {Turn(*fields).role for fields in notes(task).following}
     if turn.role == "dev":
         return "architect" not in next_roles
-    if task.gate == GATE:  # a failure has changed what follows
+    if task.gate == TESTS:  # a failure has changed what follows
         return True
     if turn.kind not in ("relay", "review"):
         return False
     if turn.role == "qa":
         return next_roles.isdisjoint(("dev", "architect"))
     last = previous(run, task)
-    before = verdict(last) if last else None
+    before = test_result(last) if last else None
     return not next_roles and not (before and before.passed)
 
 
@@ -40,12 +40,12 @@ def repair(turn: Turn) -> Turn:
     return Turn("dev", '*quick-fix "The test command fails."', "relay", sender=turn.role)
 
 
-def verdict(task: Task) -> Verdict | None:
+def test_result(task: Task) -> Verdict | None:
     """What the command itself last said of this turn. The user may have let a failure through."""
     given = (record(Verdict, fields) for fields in reversed(task.verdicts))
-    return next((found for found in given if found.gate == GATE and not found.by), None)
+    return next((found for found in given if found.gate == TESTS and not found.by), None)
 
 
-def passed(run: Run) -> bool | None:
+def tests_passed(run: Run) -> bool | None:
     """Whether the command passed when it last ran. None before that."""
-    return next((found.passed for found in map(verdict, reversed(taken(run))) if found), None)
+    return next((found.passed for found in map(test_result, reversed(taken(run))) if found), None)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from baton.base.markdown import without_comments
 from baton.base.results import read_result
-from baton.playbooks.room import comms, opening
+from baton.playbooks.room import opening
 from baton.playbooks.room.book import MAX_DECISIONS, Book
-from baton.playbooks.room.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
-from baton.playbooks.room.decisions import BLUEPRINT, DecisionLine, decision_id, logged_decisions
-from baton.playbooks.room.folder import CHALLENGES, DECISIONS, Room
-from baton.playbooks.room.lines import count_words
-from baton.playbooks.room.messages import MAX_WORDS, PRIORITIES, TYPES, messages, one_of
+from baton.playbooks.room.documents import comms
+from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS, Room
+from baton.playbooks.room.parse.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
+from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, DecisionLine, decision_id, logged_decisions
+from baton.playbooks.room.parse.lines import count_words
+from baton.playbooks.room.parse.messages import MAX_WORDS, PRIORITIES, TYPES, messages, one_of
 from baton.playbooks.room.roles import names_of
 from baton.playbooks.room.state import SessionState
 from baton.playbooks.room.words import say
@@ -34,6 +35,7 @@ class Checker:
         self.lang = self.session.run.lang if self.session else room.lang()
         self.names = self.session.names if self.session else names_of(())
         self.logged = list(logged_decisions(room.read(DECISIONS), self.names))
+        self.challenge_log = without_comments(room.read(CHALLENGES))
 
     def problems(self) -> list[Problem]:
         first: dict[int, DecisionLine] = {}
@@ -44,54 +46,41 @@ class Checker:
                 found.append(self._problem(DECISIONS, decision.line, "repeated_decision", **values))
         return sorted({*found, *self._challenges(first), *self._messages(), *self._dna()})
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> Iterator[str]:
         """What deserves a look, but breaks no rule."""
         book = Book(self.session or SessionState({}))
-        earlier = len(book.decisions) - len(book.made())
-        count = len(self.logged) - earlier
-        found = (
-            [say(self.lang, "too_many", count=count, limit=MAX_DECISIONS)] if count > MAX_DECISIONS else []
-        )
-        text = without_comments(self.room.read(CHALLENGES))
-        given = list(mitigations(text))
+        from_earlier_sessions = len(book.decisions) - len(book.made())
+        count = len(self.logged) - from_earlier_sessions
+        if count > MAX_DECISIONS:
+            yield say(self.lang, "too_many", count=count, limit=MAX_DECISIONS)
+        given = list(mitigations(self.challenge_log))
         live = {decision.number for decision in self.logged if not decision.voided}
-        for challenge in challenges(text):
+        for wound in challenges(self.challenge_log):
             answered = any(
-                challenge.number in said.challenges or challenge.target in said.decisions for said in given
+                wound.number in said.challenges or wound.target in said.decisions for said in given
             )
-            if challenge.verdict == WOUNDED and challenge.target in live and not answered:
-                found.append(
-                    f"{CHALLENGES}:{challenge.line + 1}: "
-                    + say(self.lang, "unmitigated", id=decision_id(challenge.target))
-                )
-        return found
+            if wound.verdict == WOUNDED and wound.target in live and not answered:
+                detail = say(self.lang, "unmitigated", id=decision_id(wound.target))
+                yield f"{CHALLENGES}:{wound.line + 1}: {detail}"
 
     def _problem(self, file: str, index: int, rule: str, **values: object) -> Problem:
         return Problem(file, index + 1, rule, say(self.lang, rule, **values))
 
     def _challenges(self, known: Mapping[int, DecisionLine]) -> Iterator[Problem]:
-        first: dict[int, int] = {}
-        for challenge in challenges(without_comments(self.room.read(CHALLENGES))):
-            target = decision_id(challenge.target)
-            if (
-                challenge.number is not None
-                and first.setdefault(challenge.number, challenge.line) != challenge.line
-            ):
-                values = {"id": challenge_id(challenge.number), "first": first[challenge.number] + 1}
-                yield self._problem(CHALLENGES, challenge.line, "repeated_challenge", **values)
-            if challenge.target != BLUEPRINT and challenge.target not in known:
-                yield self._problem(CHALLENGES, challenge.line, "unknown_decision", id=target)
+        first: dict[int, int] = {}  # the line on which each id is first used
+        for challenge in challenges(self.challenge_log):
+            line, number, target = challenge.line, challenge.number, decision_id(challenge.target)
+            decision = known.get(challenge.target)
+            if number is not None and first.setdefault(number, line) != line:
+                values = {"id": challenge_id(number), "first": first[number] + 1}
+                yield self._problem(CHALLENGES, line, "repeated_challenge", **values)
+            if not decision and challenge.target != WHOLE_BLUEPRINT:
+                yield self._problem(CHALLENGES, line, "unknown_decision", id=target)
             elif not challenge.verdict:
-                yield self._problem(CHALLENGES, challenge.line, "no_ruling", id=target)
-            elif (
-                challenge.verdict == KILLED
-                and challenge.target in known
-                and not known[challenge.target].voided
-            ):
-                where = f"{CHALLENGES}:{challenge.line + 1}"
-                yield self._problem(
-                    DECISIONS, known[challenge.target].line, "killed_in_force", id=target, where=where
-                )
+                yield self._problem(CHALLENGES, line, "no_ruling", id=target)
+            elif challenge.verdict == KILLED and decision and not decision.voided:
+                where = f"{CHALLENGES}:{line + 1}"
+                yield self._problem(DECISIONS, decision.line, "killed_in_force", id=target, where=where)
 
     def _messages(self) -> Iterator[Problem]:
         for path in comms.files(self.room):

@@ -10,10 +10,19 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from baton.base.markdown import without_comments
-from baton.playbooks.room.formats import D_ID, DECISION, below, number_in, value
-from baton.playbooks.room.lines import DASH, LONGEST, SEPARATORS, bare, fields, gist, is_placeholder, labelled
+from baton.playbooks.room.parse.formats import D_ID, DECISION, below, first_value, number_in
+from baton.playbooks.room.parse.lines import (
+    DASH,
+    LONGEST,
+    SEPARATORS,
+    bare,
+    fields,
+    gist,
+    is_placeholder,
+    labelled,
+)
 
-BLUEPRINT = 0  # stands for a decision's number in a challenge to the blueprint as a whole
+WHOLE_BLUEPRINT = 0  # stands for a decision's number in a challenge to the blueprint as a whole
 VOID_WORD = "voided|已作废"
 
 _BY = r"(?: by [CD]-?\d{1,6})?"
@@ -40,7 +49,7 @@ class DecisionLine(NamedTuple):
 
 
 def decision_id(number: int) -> str:
-    return f"D{number:03d}" if number != BLUEPRINT else "BLUEPRINT"
+    return f"D{number:03d}" if number != WHOLE_BLUEPRINT else "BLUEPRINT"
 
 
 def cited(text: str) -> list[int]:
@@ -58,7 +67,7 @@ def logged_decisions(log: str, names: Mapping[str, str]) -> Iterator[DecisionLin
 
 
 def decisions(text: str, names: Mapping[str, str]) -> Iterator[DecisionLine]:
-    """`names` gives each role by the gist of every name that it goes by."""
+    """`names` comes from `roles.names_of`."""
     lines = text.split("\n")
     for index, raw in enumerate(lines):
         unmarked, voided = _VOID.subn("", raw[:LONGEST])
@@ -70,8 +79,8 @@ def decisions(text: str, names: Mapping[str, str]) -> Iterator[DecisionLine]:
         if not (owner or (head and head["open"] and len(parts) > 1)):
             continue
         more = below(lines, index) if len(parts) < 2 else []
-        what, *why = parts or [value(more, f"what|{_LABEL}|内容")]
-        reason = " — ".join(why) or value(more, "why|reason|rationale|理由|原因")
+        what, *why = parts or [first_value(more, f"what|{_LABEL}|内容")]
+        reason = " — ".join(why) or first_value(more, "why|reason|rationale|理由|原因")
         if not is_placeholder(what) and gist(what) != "whatwasdecided":
             yield DecisionLine(index, number_in(head) if head else None, owner, what, reason, bool(voided))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from baton.base.markdown import is_rule
-from baton.playbooks.room.lines import bare, is_break, is_placeholder, labelled
+from baton.playbooks.room.parse.lines import bare, is_break, is_placeholder, labelled
 
 MAX_WORDS = 200
 TYPES = ("FINDING", "QUESTION", "DECISION", "BLOCKER", "UPDATE", "CHALLENGE")
@@ -26,7 +26,7 @@ _CHINESE = dict(
 )
 
 
-class Message(NamedTuple):
+class RoomMessage(NamedTuple):
     lines: range  # from 0
     sender: str  # the header's values are as written
     to: str
@@ -52,7 +52,7 @@ def one_of(value: str, allowed: tuple[str, ...]) -> str:
     return next((name for name in allowed if value.startswith(name)), "")
 
 
-def messages(text: str) -> Iterator[Message]:
+def messages(text: str) -> Iterator[RoomMessage]:
     lines, index = text.split("\n"), 0
     while index < len(lines):
         header, end, inline = _header(lines, index)
@@ -65,7 +65,7 @@ def messages(text: str) -> Iterator[Message]:
                 body, files, end = _body(lines, end)
             if not is_placeholder(body) and not header["to"].startswith(("<", "{")):
                 sender, kind, priority = (header.get(key, "") for key in ("from", "type", "pri"))
-                yield Message(range(index, end), sender, header["to"], kind, priority, body, files)
+                yield RoomMessage(range(index, end), sender, header["to"], kind, priority, body, files)
         index = max(end, index + 1)
 
 

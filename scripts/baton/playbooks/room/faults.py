@@ -9,14 +9,14 @@ from baton.base.results import read_result
 from baton.base.text import one_line
 from baton.core.playbook import Outcome
 from baton.core.store.model import Task
-from baton.playbooks.room import sections
-from baton.playbooks.room.blueprint import without_record
 from baton.playbooks.room.book import Book
-from baton.playbooks.room.challenges import challenge_id, challenges, mitigations, without_target
-from baton.playbooks.room.decisions import BLUEPRINT, decision_id, decisions, replaced
-from baton.playbooks.room.formats import ASSUMPTION, notes
-from baton.playbooks.room.lines import without_markers
+from baton.playbooks.room.documents.blueprint import without_record
 from baton.playbooks.room.opening import kept_artifact
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.challenges import challenge_id, challenges, mitigations, without_target
+from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, decision_id, decisions, replaced
+from baton.playbooks.room.parse.formats import ASSUMPTION, all_values
+from baton.playbooks.room.parse.lines import without_markers
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission
 from baton.replies import verdicts
@@ -25,31 +25,32 @@ MAX_LINES = 20_000  # of one result; bulk belongs in files of its own
 MAX_ENTRIES = 100  # of each kind in one result
 
 
-def review(session: Session, task: Task, outcome: Outcome) -> Outcome:
+def judge(session: Session, task: Task, outcome: Outcome) -> Outcome:
+    """A result with a fault is sent back to its role, at the cost of an attempt."""
     if outcome.text.count("\n") > MAX_LINES and outcome.kind == "done":
         return outcome._replace(kind="rejected", detail=session.say("too_long", limit=MAX_LINES))
     if mission(task).kind == "proof":
-        outcome = _review_proof(session, outcome)
+        outcome = _judge_proof(session, outcome)
     if outcome.kind != "done" or outcome.question:
         return outcome
     text = without_markers(outcome.text)
     faults = list(_faults(session, task, text))
-    # A flaw is worth one more attempt, but not the whole room.
+    # A flaw is sent back once, and never on the last attempt, where it would fail the whole session.
     was_sent_back = any(attempt.outcome == "rejected" for attempt in session.run.attempts(task.id))
     if not was_sent_back and task.failures + 1 < session.run.retry_max:
         faults += flaws(session, task, text)
     return outcome._replace(kind="rejected", detail="\n".join(faults[:12])) if faults else outcome
 
 
-def _review_proof(session: Session, outcome: Outcome) -> Outcome:
-    """A missing verdict is asked for, since the test itself has been paid for."""
+def _judge_proof(session: Session, outcome: Outcome) -> Outcome:
+    """Wave 0 is asked for a missing verdict, which is cheaper than running its test again."""
     passed = verdicts.passed(outcome.text, outcome.answer)
     if passed is None and (outcome.kind == "done" or outcome.unclear) and not outcome.asked:
         return outcome._replace(question=session.say("no_verdict"))
     if passed is None and outcome.kind == "done":
         return outcome._replace(kind="rejected", detail=session.say("no_verdict"))
     session.proof = "PASS" if passed else "FAIL"
-    session.assumption = next(notes(outcome.text, ASSUMPTION), "")
+    session.assumption = next(all_values(outcome.text, ASSUMPTION), "")
     # An assumption that did not hold is an answer, even when it is marked as a failure.
     is_answer = passed is False and outcome.marker == "FAILED"
     return outcome._replace(kind="done", detail="") if is_answer else outcome
@@ -73,11 +74,8 @@ def _faults(session: Session, task: Task, text: str) -> Iterator[str]:
             session, sections.BLUEPRINT, sections.find(blueprint(session, task, text), sections.BLUEPRINT)
         )
     elif session.is_reverse and task.agent in sections.REVERSE:
-        known = {
-            **session.outputs,
-            **outputs(session, task, text, sections.REVERSE[task.agent]),
-        }
-        yield from _missing(session, sections.REVERSE[task.agent], known)
+        wanted = sections.REVERSE[task.agent]
+        yield from _missing(session, wanted, {**session.outputs, **outputs(session, task, text, wanted)})
 
 
 def flaws(session: Session, task: Task, text: str) -> Iterator[str]:
@@ -87,7 +85,7 @@ def flaws(session: Session, task: Task, text: str) -> Iterator[str]:
     if mission(task).kind == "review":
         for line in islice(without_target(text), MAX_ENTRIES):
             yield session.say("no_id", line=one_line(line, 200))
-        known = {BLUEPRINT, *session.current_book().decisions}
+        known = {WHOLE_BLUEPRINT, *session.current_book().decisions}
         found = list(challenges(text))
         ruled = {entry.target for entry in found if entry.verdict}
         for target in dict.fromkeys(entry.target for entry in found):

@@ -11,10 +11,17 @@ from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.markdown import without_comments
 from baton.base.text import one_line
-from baton.playbooks.room.lines import DASH, bare, gist, is_placeholder, labelled, tidy
-from baton.playbooks.room.role_list import AFTER, known_role, new_name, only_roles, read_line, role_named
+from baton.playbooks.room.parse.lines import DASH, bare, gist, is_placeholder, labelled, tidy
+from baton.playbooks.room.parse.role_list import (
+    AFTER,
+    known_role,
+    new_name,
+    only_roles,
+    read_line,
+    role_named,
+)
+from baton.playbooks.room.parse.sections import LABEL, Heading, headings
 from baton.playbooks.room.roles import MAX_ROLES, STAFF, Role, built_in, names_of, split_names
-from baton.playbooks.room.sections import LABEL, Heading, headings
 
 MAX_BRIEF = 64 * 1024  # it goes into every role's prompt
 

@@ -24,7 +24,7 @@ _WORD = re.compile(
 
 
 def bare(line: str) -> str:
-    """The line without its Markdown. A quotation keeps its `>`, so that it starts no entry."""
+    """The line without its Markdown. A quotation keeps its `>`, so that it is never read as an entry."""
     line = " ".join(printable(line[:LONGEST]).split())
     if line.startswith("|"):
         line = " | ".join(cell.strip() for cell in line.strip("|").split("|"))

@@ -10,20 +10,21 @@ from baton.base.words import say
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.driver.advice import goes_on_by_itself
-from baton.playbooks.room import choices, closing
+from baton.playbooks.room import choices
+from baton.playbooks.room.documents import closing
 from baton.playbooks.room.roles import CHAOS, LEAD, PROOF
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission
 from baton.report.progress import elapsed, tally
 
 EXEC, AWAIT, WATCH = "EXEC", "AWAIT", "WATCH"
-COLUMNS, LABEL, BAR = 72, 12, 10
+COLUMNS, NAME_COLUMNS, BAR = 72, 12, 10  # the widths of the board, a phase's name and its progress bar
 SHOWN = 5  # warnings, blockers or messages; the room's files have them all
 
 _MARKS = {"done": "+", "running": ">", "waiting": ".", "blocked": "?", "failed": "x"}
 
 
-def mode(run: Run) -> str:
+def stance(run: Run) -> str:
     """EXEC while agents work, AWAIT for a decision, WATCH when a wake-up is set or the work is over."""
     if run.state in ("needs_user", "failed"):
         return AWAIT
@@ -34,12 +35,12 @@ def mode(run: Run) -> str:
 def draw(session: Session) -> str:
     run = session.run
     facts = (session.say("session", number=session.number), say(run.lang, run.state), duration(elapsed(run)))
-    head = [title(session.room.name, mode(run)), " | ".join(facts)]
+    head = [title(session.room.name, stance(run)), " | ".join(facts)]
     progress = [*_progress(session), session.say("legend")]
     panels = [head, progress, [session.say("tally", **closing.counts(session))], list(notices(session))]
     if session.closed:
-        panels.append([*(f"{name}: {line}" for name, line in closing.gist_lines(session)), session.artifact])
-    for choice in choices.open_to_operator(session):
+        panels.append([*(f"{name}: {line}" for name, line in closing.highlights(session)), session.artifact])
+    for choice in choices.open_to_user(session):
         question = f"{session.say('decide')} ({choice.key}): {one_line(choice.question, 1500)}"
         panels.append([question, *choices.describe(session, choice)])
     return box(panels)
@@ -50,7 +51,7 @@ def title(name: str, state: str) -> str:
 
 
 def notices(session: Session) -> Iterator[str]:
-    """Warnings, and what roles have said to the operator."""
+    """Warnings, and what roles have said to the user."""
     run = session.run
     to_lead = (message["file"] for message in session.messages if LEAD.upper() in message["to"].split(", "))
     lists = {
@@ -81,7 +82,7 @@ def _row(label: str, tasks: Sequence[Task], to_come: Sequence[str]) -> Iterator[
     done, total = tally(tasks)
     total += len(to_come)
     states = {task.agent: task.state for task in tasks} | dict.fromkeys(to_come, "waiting")
-    lead = f"{fit(label, LABEL)} [{'#' * (BAR * done // total):.<{BAR}}] {f'{done}/{total}':>5}  "
+    lead = f"{fit(label, NAME_COLUMNS)} [{'#' * (BAR * done // total):.<{BAR}}] {f'{done}/{total}':>5}  "
     marks = " ".join(f"{role.upper()}{_MARKS.get(state, '-')}" for role, state in states.items())
     for line in wrap(marks, COLUMNS - width(lead)):
         yield lead + line

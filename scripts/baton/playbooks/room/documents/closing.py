@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from baton.base.text import duration, inline
-from baton.playbooks.room import blueprint, logs, sections
-from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED
-from baton.playbooks.room.decisions import decision_id
+from baton.playbooks.room.documents import blueprint, logs
 from baton.playbooks.room.followup import suggestions
+from baton.playbooks.room.parse import sections
+from baton.playbooks.room.parse.challenges import KILLED, SURVIVE, WOUNDED
+from baton.playbooks.room.parse.decisions import decision_id
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission
 from baton.report.progress import elapsed
@@ -71,7 +72,7 @@ def _postmortem(session: Session) -> Iterator[str]:
         )
 
 
-def gist_lines(session: Session) -> list[tuple[str, str]]:
+def highlights(session: Session) -> list[tuple[str, str]]:
     """The start of the sections that matter most, each with its title."""
     if session.is_reverse:
         parts, keys = session.outputs, ("critical_path", "killer", "odds")
@@ -94,6 +95,6 @@ def _tldr(session: Session) -> Iterator[str]:
         f"{decision_id(decision.number)} {inline(decision.what, 100)}" for decision in book.in_force()[:4]
     )
     yield f"- {session.say('in_force')}: {leading or session.say('none')}"
-    yield from (f"- {title}: {inline(line)}" for title, line in gist_lines(session))
+    yield from (f"- {title}: {inline(line)}" for title, line in highlights(session))
     yield f"- {session.say('suggested')}: {inline(suggestions(session)[0].text)}"
     yield "- " + session.say("full_text", path=session.artifact)

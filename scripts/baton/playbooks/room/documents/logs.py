@@ -12,10 +12,10 @@ from baton.base.text import inline
 from baton.base.words import say
 from baton.core.store.model import Task
 from baton.playbooks.room.book import Challenge, Decision
-from baton.playbooks.room.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
-from baton.playbooks.room.decisions import VOID_WORD, decision_id, logged_decisions
-from baton.playbooks.room.folder import CHALLENGES, DECISIONS
-from baton.playbooks.room.lines import first_words
+from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS
+from baton.playbooks.room.parse.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
+from baton.playbooks.room.parse.decisions import VOID_WORD, decision_id, logged_decisions
+from baton.playbooks.room.parse.lines import first_words
 from baton.playbooks.room.session import Session
 
 STATUS_WORDS = 50
@@ -27,7 +27,7 @@ def decision_line(decision: Decision) -> str:
 
 
 def _unmarked(text: str) -> str:
-    """A role's own use of the word must not read as the mark."""
+    """Where a role's own text has the word VOIDED, it must not read as the mark of a voided decision."""
     return re.sub(VOID_WORD, r"`\g<0>`", inline(text, 1000), flags=re.I)
 
 
@@ -48,7 +48,7 @@ def mitigation_line(challenge: Challenge) -> str:
 def publish(session: Session) -> None:
     """Safe to repeat, and to stop at any point. A file that cannot be updated is left, with a warning."""
     unwritten = []
-    for update in (_decisions, _challenges, _messages, _counters, _put_blockers, _put_status):
+    for update in (_decisions, _challenges, _messages, _counters, _blockers, _status):
         try:
             update(session)
         except BatonError as error:
@@ -70,12 +70,12 @@ def _counters(session: Session) -> None:
         _put_session(session, "agents/chaos/counter-proposals.md", lines)
 
 
-def _put_blockers(session: Session) -> None:
-    _put_session(session, "BLOCKERS.md", list(_blockers(session)) or [session.say("none")])
+def _blockers(session: Session) -> None:
+    _put_session(session, "BLOCKERS.md", list(_blocker_lines(session)) or [session.say("none")])
 
 
-def _put_status(session: Session) -> None:
-    _put_session(session, "STATUS.md", _status(session))
+def _status(session: Session) -> None:
+    _put_session(session, "STATUS.md", _status_lines(session))
 
 
 def _put_session(session: Session, name: str, lines: Iterable[str]) -> None:
@@ -123,7 +123,7 @@ def _last_change(session: Session, task: Task) -> str:
     return stamp(attempts[-1].ended or attempts[-1].created) if attempts else "-"
 
 
-def _status(session: Session) -> Iterator[str]:
+def _status_lines(session: Session) -> Iterator[str]:
     run = session.run
     yield f"{say(run.lang, run.state)} · {session.phase_name(session.phase)}\n"
     for warning in session.warnings():
@@ -136,7 +136,7 @@ def _status(session: Session) -> Iterator[str]:
         yield f"| {' | '.join(inline(cell, 600) for cell in cells)} |"
 
 
-def _blockers(session: Session) -> Iterator[str]:
+def _blocker_lines(session: Session) -> Iterator[str]:
     def row(task: Task, text: str, impact: str) -> str:
         return f"- [{_last_change(session, task)}] {task.agent.upper()} — {inline(text, 1500)} — {impact}"
 

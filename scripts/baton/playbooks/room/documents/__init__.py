@@ -1,0 +1,1 @@
+"""The files in a room's folder, and the board that shows it."""

@@ -1,0 +1,1 @@
+"""Reading what roles and users write: entries, messages, sections and the brief."""
