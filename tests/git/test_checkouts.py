@@ -1,70 +1,17 @@
 """What goes onto a branch, what does not, and what a kill leaves, in real repositories."""
 
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from baton import git
-from baton.git import Repo, checkout, commits, integration, trial
-from baton.git.checkout import Checkout
-from baton.git.commits import Subject
-from playbooks.team.night import GIT_CONFIG
+from baton.git import commits, integration
+from rigs.repos import SUBJECT, sh
 
-SUBJECT = Subject("Task", "api", "Add the API.")
 SUBMODULE = (
     "git init -q ../lib && (cd ../lib && echo old >f && git add . && git commit -qm lib)"
     " && git submodule -q add ../lib lib"
 )
-
-
-def sh(folder, text):
-    return subprocess.check_output(["sh", "-ec", text], cwd=folder, text=True).strip()
-
-
-class Shop:
-    def __init__(self, folder, prepare="true", hooks=None, **fields):
-        self.folder, self.repo, self.log = folder, folder / "shop", folder / "log"
-        sh(folder, f"git init -q shop; cd shop; echo a >a; {prepare}; git add .; git commit -qm Begin")
-        for name, text in (hooks or {}).items():
-            (self.repo / ".git/hooks" / name).write_text(f"#!/bin/sh\n{text}\n")
-            (self.repo / ".git/hooks" / name).chmod(0o755)
-        base = git.head(self.repo)
-        self.project = Repo("shop", str(self.repo), "main", base, test="true")._replace(**fields)
-
-    def task(self, work, name="api"):
-        opened = Checkout(self.project, self.folder / "run" / name, f"feature/{name}")
-        with opened.held():
-            opened.open(self.project.base, self.log)
-        sh(opened.folder, work)
-        return opened
-
-    def hand_in(self, task, *others):
-        verdict = integration.combine(task, SUBJECT, self.project.base, others)
-        return dict((verdict if verdict.faults else integration.examine(task, "test", self.log)).faults)
-
-    def files(self, task):
-        return task.git("ls-tree", "-r", "--name-only", "HEAD").split()
-
-    def trial(self):
-        checks = {check.name: check for check in trial.attempt(self.project, False, self.log)}
-        trial.tidy(self.project)
-        assert sh(self.repo, "git worktree list | wc -l; git branch; git status -s") == "1\n* main"
-        return checks
-
-
-@pytest.fixture
-def shop(tmp_path, env, monkeypatch):
-    for name in list(os.environ):
-        monkeypatch.delenv(name)
-    for name, value in env.items():
-        monkeypatch.setenv(name, value)
-    Path(env["HOME"], ".gitconfig").write_text(GIT_CONFIG)
-    folder = tmp_path.resolve() / "my 项目"
-    folder.mkdir()
-    monkeypatch.setattr(checkout, "LOCK_PATIENCE", 0)
-    return lambda *args, **fields: Shop(folder, *args, **fields)
 
 
 def test_an_integration_branch_that_moved_while_the_tests_ran_keeps_its_commit(shop):
@@ -91,7 +38,7 @@ def test_tests_run_on_what_the_commit_holds_and_an_ignored_source_goes_back(shop
 
 def test_what_a_set_up_or_a_build_makes_is_neither_committed_nor_kept(shop):
     setup, test = "mkdir deps; echo 1 >deps/x; echo 1 >lock; echo more >>a", "test -f deps/x && date >report"
-    shop = shop("printf 'deps\\nreport\\ndist\\n' >.gitignore", setup=setup, test=test)
+    shop = shop("printf 'deps\\nreport\\ndist\\n' >.gitignore; touch Makefile", setup=setup, test=test)
     task = shop.task(f"{test}; mkdir dist __pycache__; touch dist/x.js __pycache__/x.pyc new")
 
     assert shop.hand_in(task) == {} and task.git("diff", "--name-only", "main", "HEAD") == "new"
@@ -181,14 +128,6 @@ def test_what_a_kill_leaves_is_undone_and_the_users_locks_stay(shop):
 
     assert shop.hand_in(task, other.branch) == {} and task.git("show", "HEAD:theirs") == ""
     assert sorted(path.name for path in shop.repo.glob(".git/**/*.lock")) == ["index.lock", "main.lock"]
-
-
-def test_commits_on_no_branch_are_kept(shop):
-    shop = shop()
-    task = shop.task("git switch -q --detach; touch new; git add new; git commit -qm Adrift")
-    assert "is not on the branch" in shop.hand_in(task)["uncommitted"] and task.remove() == ["HEAD"]
-    shop.task("true")
-    assert "Adrift" in sh(shop.repo, "git log --branches --oneline")
 
 
 def test_a_folder_that_lost_its_link_is_left_alone(shop):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,13 @@ from baton.base.errors import BatonError
 from baton.base.text import one_line
 
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_SETTINGS = (
+    *("-c", "merge.autoStash=false"),  # all worktrees share the user's stash
+    *("-c", "rerere.enabled=false"),  # and the user's record of how conflicts were settled
+    *("-c", "core.ignoreStat=false"),  # it hides every edit
+    *("-c", "core.longpaths=true"),  # on Windows, as a worktree lies deep in a run's folder
+    *("-c", "core.quotePath=false"),
+)
 
 
 class GitError(BatonError):
@@ -43,20 +50,25 @@ def environment() -> dict[str, str]:
     return {**own, "GIT_TERMINAL_PROMPT": "0"}
 
 
-def run(folder: str | Path, *arguments: str, stdin: str = "") -> str:
+def run(folder: str | Path, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
     """Git's output. There is no time limit: the caller's supervisor stops git together with its hooks."""
-    argv = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    argv = ["git", "--no-optional-locks", *_SETTINGS, "-C", str(folder), *arguments]
     with tempfile.TemporaryFile() as errors:  # not a pipe, which a daemon left by a hook would hold open
         try:
             done = subprocess.run(
-                argv, env=environment(), input=os.fsencode(stdin), stdout=subprocess.PIPE, stderr=errors
+                argv,
+                env={**environment(), **(env or {})},
+                input=os.fsencode(stdin),
+                stdout=subprocess.PIPE,
+                stderr=errors,
             )
         except OSError as error:
             raise GitError(f"git did not run: {error.strerror}. Install it.") from None
         if done.returncode:
             errors.seek(0)
             said = (errors.read() or done.stdout).decode(errors="replace")
-            raise GitError(f"git {arguments[0]} failed: {one_line(said, 1500)}")
+            command = arguments[2] if arguments[0] == "-c" else arguments[0]
+            raise GitError(f"git {command} failed: {one_line(said, 1500)}")
     return done.stdout.decode(errors="surrogateescape" if "-z" in arguments else "replace").rstrip("\n")
 
 
@@ -99,6 +111,25 @@ def own_commits(repo: str | Path, branch: str, start: str) -> list[str]:
     own = ("--first-parent", "--no-merges", f"{start}..refs/heads/{branch}", "--")
     found = ask(repo, "log", "--reverse", "--no-show-signature", "--format=%h %s", *own)
     return found.split("\n") if found else []
+
+
+def content(folder: str | Path, commit: str, path: str) -> str:
+    """A file's text in a commit, or with no commit in the index. Empty if it is not there."""
+    return ask(folder, "cat-file", "blob", f"{commit}:{path}") or ""
+
+
+def patch(folder: str | Path, before: str, after: str) -> str:
+    """In git's plain form, whatever the user has set for reading diffs."""
+    plain = (
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--src-prefix=a/",
+        "--dst-prefix=b/",
+        "-M",
+        "-U3",
+    )
+    return run(folder, "diff", *plain, before, after, "--")
 
 
 def push(repo: str, branch: str) -> None:

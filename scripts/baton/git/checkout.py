@@ -21,10 +21,11 @@ from baton.base.files import write_text
 from baton.base.process import script
 from baton.base.stored import State, Stored
 from baton.base.text import clip
-from baton.git import Repo, loose
+from baton.git import Repo, copies, loose, tools
 from baton.git.loose import Kind, Loose
 
 OUTPUT_TAIL = 4000
+NOT_FOUND = 127  # the exit status that a shell gives for a missing program
 LOCK_PATIENCE = 2.0  # seconds. A git that is still alive frees its lock sooner.
 
 
@@ -55,6 +56,9 @@ class Notes(State):
     made = Stored[Mapping[str, str]]("made", {})  # the stamp of each file that a set-up or a build made
     problem = Stored("problem", "")  # why the last checkpoint failed
     kept = Stored[Sequence[str]]("kept", [])  # the work for which it was not removed
+    astray = Stored[Sequence[str]]("astray", [])  # the branches that hold commits made off the task's own
+    told = Stored[Sequence[str]]("told", [])  # those of them that the agent has been told of
+    output = Stored[Sequence[str]]("output", [])  # the files that were moved to `output_folder`
     pins = Stored[Mapping[str, str]]("pins", {})  # the commit at which Baton checked out each submodule
 
 
@@ -64,7 +68,16 @@ class Checkout:
         self.notes = Notes(_JsonFile(folder.with_name(f".{folder.name}.json")))
 
     def git(self, *arguments: str, stdin: str = "") -> str:
-        return git.run(self.folder, *arguments, stdin=stdin)
+        """With the checkout's own variables, since the repository's hooks may run its tools and tests."""
+        return git.run(self.folder, *arguments, stdin=stdin, env=self.variables)
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        return tools.variables(self.repo, self.folder)
+
+    @property
+    def output_folder(self) -> Path:
+        return self.folder.parent.with_name("ignored") / self.folder.name
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -89,15 +102,20 @@ class Checkout:
         if self.is_open():
             self.recover()
             self._switch(start)
+            if not tools.folder_of(self.folder).exists():
+                self._make_tools()
             return
         self.notes.opening = True
         self._delete()
         remove_stale([self._branch_lock()])
-        # --force only takes over the entry that a deleted folder left behind.
-        git.run(self.repo.path, "worktree", "add", "--force", "--force", "--detach", str(self.folder), start)
+        # --force only takes over the entry that a deleted folder left behind. The worktree has all files,
+        # even if the user's checkout is sparse.
+        add = ("worktree", "add", "--force", "--force", "--detach", str(self.folder), start)
+        git.run(self.repo.path, "-c", "core.sparseCheckout=false", *add)
         if self.branch:
             self._switch(start)
         self.update_submodules()
+        self._make_tools()
         if log:
             self._set_up(log)
         self.notes.made, self.notes.conflicts = {}, []
@@ -107,9 +125,9 @@ class Checkout:
     def _switch(self, start: str) -> None:
         if self.branch and (git.current_branch(self.folder) == self.branch or self.unfinished()):
             return
-        if self.has_lost_commits():
-            self.git("branch", f"{self.branch or 'baton/found'}-{git.head(self.folder)[:7]}")
         before = git.head(self.folder)
+        if self.has_lost_commits():
+            self._keep_on_a_branch(before)
         if not self.branch:
             self.git("switch", "--detach", start)
         elif git.head(self.folder, self.branch):
@@ -119,33 +137,79 @@ class Checkout:
         if git.head(self.folder) != before:
             self.update_submodules()
 
+    def _make_tools(self) -> None:
+        tools.make(self.repo, self.folder)
+        vars(self).pop("variables", None)  # they depend on the tools
+
+    def return_to_branch(self) -> None:
+        """An agent that has left its branch, and only gone on from it, gets its commits onto the branch."""
+        own = f"refs/heads/{self.branch}"
+        if git.current_branch(self.folder) == self.branch or self.unfinished():
+            return
+        made = {commit for commit, action in self._moves() if action.startswith("commit")}
+        if git.contains(self.folder, "HEAD", own) and made.issuperset(
+            self.git("rev-list", f"{own}..").split()
+        ):
+            self.git("switch", "--no-track", "-C", self.branch)
+
+    def commits_astray(self) -> list[str]:
+        """The branches with commits that the agent made here and then left, and which HEAD lacks."""
+        moves = self._moves()
+        for (_, action), (commit, before) in zip(moves, moves[1:]):
+            is_left = action.startswith("checkout: ") and before.startswith("commit")
+            if is_left and not git.contains(self.folder, "HEAD", commit):
+                self._keep_on_a_branch(commit)
+        # `cherry` marks with a plus each commit whose change HEAD lacks, so a cherry-picked one has none.
+        self.notes.astray = [
+            branch
+            for branch in self.notes.astray
+            if "+" in (git.ask(self.folder, "cherry", "HEAD", branch) or "")
+        ]
+        return list(self.notes.astray)
+
+    def _moves(self) -> list[tuple[str, str]]:
+        """Each commit that HEAD has been at in this worktree, newest first, and what put it there."""
+        log = git.ask(self.folder, "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--") or ""
+        return [(commit, action) for commit, _, action in (line.partition(" ") for line in log.splitlines())]
+
+    def _keep_on_a_branch(self, commit: str) -> None:
+        branch = f"{self.branch or 'baton/found'}-{commit[:7]}"
+        self.git("branch", "--force", "--no-track", branch, commit)
+        self.notes.astray = sorted({*self.notes.astray, branch})
+
     def update_submodules(self) -> None:
         if (self.folder / ".gitmodules").exists():
-            self.git("submodule", "update", "--quiet", "--init", "--recursive")
+            self.git("submodule", "update", "--quiet", "--init", "--checkout", "--recursive")
             self.notes.pins = loose.pins(self.folder)
 
     def _set_up(self, log: Path) -> None:
-        for name in copied(self.repo):
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            if not os.path.lexists(self.folder / name):
-                shutil.copy2(Path(self.repo.path, name), self.folder / name)
+        copies.copy_into(self.repo, self.folder)
         status, output = self.run(self.repo.setup, log) if self.repo.setup else (0, "")
         if status:
             raise SetupError(f"SETUP ended with exit status {status}: {output}")
 
-    def run(self, command: str, log: Path) -> tuple[int, str]:
-        """The user's set-up or tests: its exit status, and the end of what it printed."""
+    def run(self, command: str | Sequence[str], log: Path) -> tuple[int, str]:
+        """The user's shell commands, or a program and its arguments. Gives the status and last lines."""
         log.parent.mkdir(parents=True, exist_ok=True)
         with open(log, "a+b") as output:
             began = output.tell()
-            status = subprocess.call(
-                script.argv(command),
-                cwd=self.folder,
-                env={"CI": "true", **git.environment()},  # or some runners would watch for changes for ever
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
+            program, *arguments = script.argv(command) if isinstance(command, str) else command
+            # Without CI, some test runners would watch for changes for ever.
+            env = {"CI": "true", **git.environment(), **self.variables}
+            found = (
+                self.folder / program if os.path.dirname(program) else shutil.which(program, path=env["PATH"])
             )
+            try:
+                status = subprocess.call(
+                    [found or program, *arguments],
+                    cwd=self.folder,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.STDOUT,
+                )
+            except OSError as error:
+                return NOT_FOUND, f"{program}: {error.strerror}"
             output.seek(max(began, output.seek(0, os.SEEK_END) - 4 * OUTPUT_TAIL))
             return status, clip(output.read().decode("utf-8", "replace").strip(), OUTPUT_TAIL)
 
@@ -195,17 +259,29 @@ class Checkout:
         """What would be lost with this folder."""
         if not self.is_open():
             return []
-        return [*self.work(), "HEAD"] if self.has_lost_commits() else list(self.work())
+        paths = [path for path, kind in self.work().items() if kind != "output"]
+        return [*paths, "HEAD"] if self.has_lost_commits() else paths
 
     def remove(self) -> list[str]:
         """Remove the checkout, or else return the work that keeps it."""
         kept = self.only_copies()
         if not kept:
+            self._move_output_aside()
             self.notes.opening = True  # half a folder must not look like files that an agent deleted
             self._delete()
         return kept
 
+    def _move_output_aside(self) -> None:
+        """Probably a build made these files, but one may have been written by hand."""
+        paths = [path for path, kind in self.work().items() if kind == "output"] if self.is_open() else []
+        if paths:
+            self.notes.output = sorted({*self.notes.output, *paths})
+        for path in paths:
+            (self.output_folder / path).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(self.folder / path, self.output_folder / path)
+
     def _delete(self) -> None:
+        shutil.rmtree(tools.folder_of(self.folder), ignore_errors=True)
         _delete(self.repo.path, self.folder)
 
 
@@ -250,11 +326,3 @@ def remove_stale(git_locks: Sequence[Path]) -> None:
             time.sleep(LOCK_PATIENCE)
             if loose.stamp(path) == stamp:
                 path.unlink(missing_ok=True)
-
-
-def copied(repo: Repo, patterns: Sequence[str] | None = None) -> list[str]:
-    """The files that COPY names in the user's checkout, without those that git has anyway."""
-    patterns = repo.copy if patterns is None else patterns
-    globs = [f":(glob){pattern}{inside}" for pattern in patterns for inside in ("", "/**")]
-    names = git.listed(repo.path, "ls-files", "--others", "--", *globs) if globs else []
-    return [name for name in names if Path(repo.path, name).is_file()]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
 from baton import git
-from baton.git.checkout import Checkout, copied
+from baton.git.checkout import Checkout
+from baton.git.copies import copied
 
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\(.+\))?!?: ")
-_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.M)
 SUBJECT = 50
 
 
@@ -46,22 +47,53 @@ def commit(checkout: Checkout, subject: Subject) -> bool:
 def _stage(checkout: Checkout) -> str:
     """Returns the tree that a commit would have."""
     private = set(copied(checkout.repo))
-    changes = [path for path, kind in checkout.work().items() if kind == "change" and path not in private]
-    paths = "".join(f"{path}\0" for path in changes)
-    if paths:
-        checkout.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
-    if private:
-        checkout.git("update-index", "--force-remove", "-z", "--stdin", stdin="\0".join(private) + "\0")
+    made, renamed = checkout.notes.made, _renamed_by_case(checkout)
+    # What is staged is left alone: where names ignore case, the old name of a renamed file would come back.
+    changes = [
+        path
+        for path, file in checkout.loose().items()
+        if file.kind == "change" and not file.is_staged and made.get(path) != file.stamp
+    ]
+    removed = private.union(renamed)
+    _update_index(checkout, removed, "--force-remove")
+    _update_index(checkout, {*changes, *renamed.values()} - removed, "--add", "--remove", "--replace")
     return checkout.git("write-tree")
+
+
+def _update_index(checkout: Checkout, paths: Collection[str], *options: str) -> None:
+    if paths:
+        checkout.git("update-index", *options, "-z", "--stdin", stdin="\0".join(sorted(paths)) + "\0")
+
+
+def _renamed_by_case(checkout: Checkout) -> dict[str, str]:
+    """Old and new paths. On macOS and Windows git does not notice `mv Button.js button.js`."""
+    if git.ask(checkout.folder, "config", "--bool", "core.ignoreCase") != "true":
+        return {}
+
+    @cache
+    def names(folder: str) -> set[str]:
+        return set(os.listdir(checkout.folder / folder)) if (checkout.folder / folder).is_dir() else set()
+
+    def on_disk(path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        folder = on_disk(folder) if folder else ""
+        if name not in names(folder):
+            name = next((found for found in names(folder) if found.lower() == name.lower()), name)
+        return f"{folder}/{name}" if folder else name
+
+    tracked = set(git.listed(checkout.folder, "ls-files"))
+    return {path: new for path in tracked if (new := on_disk(path)) not in tracked}
 
 
 def uncommit_copies(checkout: Checkout, start: str) -> None:
     """Fold away an agent's commits from the first that holds a COPY file. `commit` then leaves it out."""
-    paths = [f":(literal){name}" for name in copied(checkout.repo)]
-    if paths and git.current_branch(checkout.folder) == checkout.branch:
-        found = checkout.git("rev-list", "--first-parent", "--reverse", f"{start}..HEAD", "--", *paths)
-        if found:
-            checkout.git("reset", "--quiet", "--soft", f"{found.split()[0]}^")
+    private = set(copied(checkout.repo))
+    if not private or git.current_branch(checkout.folder) != checkout.branch:
+        return
+    for commit in checkout.git("rev-list", "--first-parent", "--reverse", f"{start}..HEAD").split():
+        if private.intersection(git.listed(checkout.folder, "diff", "--name-only", f"{commit}^", commit)):
+            checkout.git("reset", "--quiet", "--soft", f"{commit}^")
+            return
 
 
 def merge(checkout: Checkout, other: str, subject: Subject) -> list[str]:
@@ -90,12 +122,6 @@ def merge(checkout: Checkout, other: str, subject: Subject) -> list[str]:
 
 def unmerged(checkout: Checkout) -> list[str]:
     return git.listed(checkout.folder, "diff", "--name-only", "--diff-filter=U")
-
-
-def still_marked(checkout: Checkout) -> list[str]:
-    """The files of the last conflict that have markers left, committed or not."""
-    files = {path: checkout.folder / path for path in checkout.notes.conflicts}
-    return [path for path, file in files.items() if file.is_file() and _MARKER.search(file.read_bytes())]
 
 
 def _message(checkout: Checkout, subject: Subject) -> str:

@@ -11,12 +11,23 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Optional
 
 from baton import git
-from baton.git import Repo, commits
-from baton.git.checkout import Checkout, SetupError, clean_checkout, copied, remove_stale
+from baton.git import Repo, commits, losses
+from baton.git.checkout import Checkout, SetupError, clean_checkout, remove_stale
 from baton.git.commits import Subject
+from baton.git.copies import copied
 
 Fault = Literal[
-    "uncommitted", "unchanged", "conflict", "marked", "ignored", "stray", "submodule", "nested", "tests"
+    "uncommitted",
+    "unchanged",
+    "conflict",
+    "marked",
+    "dropped",
+    "astray",
+    "ignored",
+    "stray",
+    "submodule",
+    "nested",
+    "tests",
 ]
 
 
@@ -44,16 +55,18 @@ def label(branch: str) -> str:
 def combine(checkout: Checkout, subject: Subject, start: str, others: Sequence[str]) -> Findings:
     """Commit the agent's work, and merge the `others` into it."""
     checkout.recover()
-    if marked := commits.still_marked(checkout):
+    sides = ["HEAD", "MERGE_HEAD"] if checkout.unfinished() else [start]
+    if marked := losses.marked(checkout.folder, checkout.notes.conflicts, sides):
         return Findings([("marked", "\n".join(marked))])
     try:
+        checkout.return_to_branch()
         commits.uncommit_copies(checkout, start)
         commits.commit(checkout, subject)
         checkout.notes.conflicts = []
         # A merge moves submodules, and no clean checkout can fetch a commit that is only here.
         is_held_up = {"submodule", "nested"}.intersection(checkout.work().values())
         if is_held_up or not checkout.git("diff", "--name-only", start, "HEAD", "--"):
-            return Findings(_unheld(checkout) or [("unchanged", "")])
+            return Findings(_unheld(checkout) or _astray(checkout) or [("unchanged", "")])
         for other in others:
             if conflicts := commits.merge(checkout, other, subject):
                 return Findings([("conflict", "\n".join(conflicts))])
@@ -62,8 +75,10 @@ def combine(checkout: Checkout, subject: Subject, start: str, others: Sequence[s
     return Findings()
 
 
-def examine(checkout: Checkout, label: str, log: Path) -> Findings:
+def examine(checkout: Checkout, tip: str, label: str, log: Path) -> Findings:
     """Test the task's commit on a clean checkout, and find the work that the commit lacks."""
+    if faults := [*_badly_merged(checkout, tip), *_astray(checkout)]:
+        return Findings(faults)
     repo, commit = checkout.repo, git.head(checkout.folder)
     if not repo.test:
         return Findings(_unheld(checkout))
@@ -91,6 +106,21 @@ def advance(repo: Repo, branch: str, commit: str) -> None:
         raise git.GitError(f"{branch} was changed while the tests ran")
     remove_stale([git.shared_folder(repo.path) / f"refs/heads/{branch}.lock"])
     git.run(repo.path, "branch", "--force", "--no-track", branch, commit)
+
+
+def _badly_merged(checkout: Checkout, tip: str) -> list[tuple[Fault, str]]:
+    found: dict[Fault, list[str]] = {
+        "marked": losses.newly_marked(checkout.folder, tip),
+        "dropped": list(losses.dropped(checkout.folder, tip)),
+    }
+    return [(fault, "\n".join(lines[:30])) for fault, lines in found.items() if lines]
+
+
+def _astray(checkout: Checkout) -> list[tuple[Fault, str]]:
+    """The agent hears of each only once, as it may have left an experiment on purpose."""
+    new = [branch for branch in checkout.commits_astray() if branch not in checkout.notes.told]
+    checkout.notes.told = [*checkout.notes.told, *new]
+    return [("astray", "\n".join(new))] if new else []
 
 
 def _unheld(checkout: Checkout) -> list[tuple[Fault, str]]:

@@ -72,6 +72,7 @@ def _is_saved(site: Site, checkout: Checkout, is_in_use: bool) -> bool:
     try:
         if not is_in_use:
             checkout.recover()
+            checkout.return_to_branch()
         if checkout.unfinished():
             return False
         if not site["is_done"] and site["start"]:

@@ -16,6 +16,7 @@ from baton.cli import orchestrate
 from baton.driver.wiring import engine_for
 from baton.playbooks.team.commands import start
 from baton.playbooks.team.model import integration_of
+from rigs.repos import GIT_CONFIG
 from rigs.tools import script, until
 
 CREW = [sys.executable, "-BIS", str(Path(__file__).with_name("crew.py"))]
@@ -23,14 +24,6 @@ TEST = f"{shlex.quote(sys.executable)} -S check.py"
 CHECK = (
     "import os, sys\nprint('[DONE]')\nsys.exit('BROKEN is still there' if os.path.exists('BROKEN') else 0)\n"
 )
-GIT_CONFIG = """[user]
-name = Baton Test
-email = test@example.com
-[init]
-defaultBranch = main
-[protocol "file"]
-allow = always
-"""
 SPEC = """PROJECT: {name}
 GOAL: {goal}
 {test}

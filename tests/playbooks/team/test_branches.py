@@ -39,13 +39,13 @@ def test_failing_tests_go_back_and_only_what_passes_is_on_the_branch(night):
     assert "由你越过检查直接验收" in night.report()
 
 
-def test_a_claim_with_no_change_or_on_another_branch_is_not_done(night):
-    night.up(night.project("api: API {idle; stray write; write}", test=""))
+def test_a_claim_with_no_change_is_not_done_and_work_on_another_branch_is_taken(night):
+    night.up(night.project("api: API {idle; stray write}", test=""))
     status = night.finish()
 
-    first, second, third = night.run.attempts("shop.api")
-    assert "has no change" in first.detail and "is not on the branch" in second.detail
-    assert third.outcome == "done" and night.merged() == {"api.txt"}
+    first, second = night.run.attempts("shop.api")
+    assert "has no change" in first.detail
+    assert second.outcome == "done" and night.merged() == {"api.txt"}
     assert status["projects"][0]["integration_tests"] == "not_run" and "nothing was tested" in night.report()
 
 

@@ -75,7 +75,7 @@ def _hand_in(run: Run, task: Task, site: jobs.Site, checkout: Checkout) -> HandI
     found = integration.combine(checkout, subject, site["start"], [*site["needs"], branch])
     can_join = not found.faults
     if can_join:
-        found = integration.examine(checkout, integration.label(branch), log)
+        found = integration.examine(checkout, tip, integration.label(branch), log)
         # The user has overruled the gate, or the task was done before there was an integration branch.
         can_join = not found.faults or (is_late and (bool(task.verdicts) or found.passed is not False))
     elif is_late and checkout.unfinished():

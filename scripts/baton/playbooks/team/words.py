@@ -20,6 +20,15 @@ _WORDS = {
     "fault_uncommitted": ("The work could not be committed: {what}", "改动无法提交：{what}"),
     "fault_conflict": ("It conflicts with other tasks' work in: {what}", "与其他任务的成果有冲突：{what}"),
     "fault_marked": ("Conflict markers are still in: {what}", "这些文件里还有冲突标记：{what}"),
+    "fault_dropped": (
+        "Settling a conflict has undone these changes. Put them back:\n{what}",
+        "解决冲突时丢掉了下列改动，请恢复：\n{what}",
+    ),
+    "fault_astray": (
+        "Commits were made off the task's branch. They are now on {what}. Cherry-pick those that belong to "
+        "the task, and say why you leave any other out.",
+        "有提交不在任务分支上，现已保存到 {what}。属于本任务的，请 cherry-pick 过来；其余的请说明原因。",
+    ),
     "fault_ignored": (
         "Git ignores these files, so the branch lacks them: {what}. If one is source, move it or except "
         "it in .gitignore. Delete what is scratch. If you changed a settings file, undo that, and say what "

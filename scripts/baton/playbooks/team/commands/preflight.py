@@ -21,7 +21,7 @@ from baton.core.step import slow
 from baton.core.store.model import Spec
 from baton.core.transport import Transports, transport_for
 from baton.git import trial
-from baton.git.checkout import copied
+from baton.git.copies import copied
 from baton.playbooks.team.model import Project, Rules
 from baton.playbooks.team.spec import parse_spec
 from baton.policy import permissions
