@@ -1,11 +1,18 @@
 """A real git repository, and worktrees in which a shell plays the agent."""
 
+import json
+import os
+import shlex
 import subprocess
+from pathlib import Path
 
 from baton import git
+from baton.core.store.folders import find_run
+from baton.driver.wiring import hooks_for
 from baton.git import Repo, integration, trial
 from baton.git.checkout import Checkout
 from baton.git.commits import Subject
+from playbooks import quick
 
 SUBJECT = Subject("Task", "api", "Add the API.")
 GIT_CONFIG = """[user]
@@ -69,3 +76,51 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
     return name
 """,
 }
+
+
+class Developer:
+    """Runs plans on a `Shop` in this process. Each agent is a few lines of shell."""
+
+    def __init__(self, shop):
+        self.folder, self.repo, self.agents = shop.folder, shop.repo, {}
+
+    def agent(self, name, work, **spec):
+        """Its briefs are kept in NAME.briefs."""
+        briefs = shlex.quote(str(self.folder / f"{name}.briefs"))
+        script = f"cat >>{briefs}\n{work}\necho Did it.; echo [DONE]"
+        self.agents[name] = {"via": "command", "argv": ["sh", "-ec", script], **spec}
+        return name
+
+    def task(self, name, work, cwd=None, **fields):
+        agent = self.agent(name, work, **({"cwd": str(cwd)} if cwd else {}))
+        return {"id": name, "agent": agent, "prompt": f"Make {name}", **fields}
+
+    def call(self, *args):
+        return quick.call([*args], dict(os.environ), self.folder)
+
+    def json(self, *args):
+        done = self.call(*args, "--json")
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def plan(self, *tasks, **fields):
+        path = self.folder / "plan.json"
+        path.write_text(
+            json.dumps({"goal": "Improve the shop", "agents": self.agents, "tasks": tasks, **fields})
+        )
+        return path
+
+    def run(self, *tasks, **fields):
+        return self.json("run", self.plan(*tasks, **fields))
+
+    def finish(self, run):
+        return self.json("wait", run["run"])
+
+    def briefs(self, name):
+        return (self.folder / f"{name}.briefs").read_text(encoding="utf-8")
+
+    def notices(self, run):
+        return list(hooks_for(find_run(run["run"])).notices())
+
+    def report(self, run, suffix=".md"):
+        return Path(run["report"]).with_suffix(suffix).read_text(encoding="utf-8")

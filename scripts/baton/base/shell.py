@@ -18,7 +18,10 @@ def in_exec() -> bool:
 
 def command(script: str, *arguments: object) -> str:
     """A command line for one of Baton's scripts that works from any folder."""
-    words = [sys.executable, str(SCRIPTS / f"{script}.py"), *map(str, arguments)]
+    return line([sys.executable, str(SCRIPTS / f"{script}.py"), *map(str, arguments)])
+
+
+def line(words: list[str]) -> str:
     if sys.platform == "win32":  # OpenClaw runs commands in PowerShell there
         return "& " + " ".join("'" + word.translate(_DOUBLED) + "'" for word in words)
     return shlex.join(words)

@@ -1,19 +1,29 @@
-"""All the hooks of one run as one: its playbook first, then its plan's keys."""
+"""All the hooks of one run as one: its playbook, its plan's keys, and the two that every run has."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from baton.core.key import Key, find_key
 from baton.core.playbook import Hook, Outcome, Playbook
 from baton.core.store.model import Gate, Task
 from baton.core.store.run import Run
+from baton.core.work.turns import Turns
+from baton.core.work.users_checkout import UsersCheckout
+
+if TYPE_CHECKING:
+    from baton.core.transport import Transports
 
 
 class Hooks(Playbook):
-    def __init__(self, run: Run, playbook: Playbook | None = None) -> None:
+    def __init__(
+        self, run: Run, playbook: Playbook | None = None, transports: Transports | None = None
+    ) -> None:
+        """Without `transports` the hooks can only be read, as for a status."""
         super().__init__(run)
+        self.turns = Turns(run, transports, self.has_own_folder)
+        self._users_checkout = UsersCheckout(run, transports)
         self.playbook = playbook or Playbook(run)
         self._keys: dict[str, Key] = {}
         self.reviews = any(hook.reviews for hook in self._all)
@@ -29,7 +39,7 @@ class Hooks(Playbook):
 
     @property
     def _all(self) -> list[Hook]:
-        return [self.playbook, *self.keys.values()]
+        return [self.playbook, *self.keys.values(), self.turns, self._users_checkout]
 
     def owner_of(self, chore: Task) -> Key:
         return self.keys.get(chore.owner) or Key(self.run)
@@ -43,7 +53,10 @@ class Hooks(Playbook):
             hook.changed(engine)
 
     def holds(self, task: Task) -> bool:
-        return not task.owner and any(hook.holds(task) for hook in self._all)
+        return self.turns.holds(task) if task.owner else any(hook.holds(task) for hook in self._all)
+
+    def has_own_folder(self, task: Task) -> bool:
+        return any(hook.has_own_folder(task) for hook in self._all)
 
     def prepare(self, task: Task) -> Task | None:
         for hook in self._all:
@@ -119,6 +132,12 @@ class Hooks(Playbook):
 
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         return [section for hook in self._all for section in hook.sections()]
+
+    def notices(self) -> Sequence[str]:
+        return [line for hook in self._all for line in hook.notices()]
+
+    def patches(self) -> Sequence[tuple[str, str]]:
+        return [patch for hook in self._all for patch in hook.patches()]
 
 
 class NoHooks(Hooks):

@@ -44,6 +44,10 @@ class Hook:
         """Whether a task that is otherwise ready must wait, as for the user's answer. Only reads."""
         return False
 
+    def has_own_folder(self, task: Task) -> bool:
+        """Whether `prepare` gives the task a folder in which no other works. Only reads."""
+        return False
+
     def prepare(self, task: Task) -> Task | None:
         """Before each attempt: the task as it should be stored and sent, or None to hold it for now."""
         return task
@@ -102,6 +106,14 @@ class Hook:
 
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         """Titles and plain lines for the status and the top of the report. Only reads."""
+        return ()
+
+    def notices(self) -> Sequence[str]:
+        """The few lines of `sections` that must reach the user with the answer, word for word. Only reads."""
+        return ()
+
+    def patches(self) -> Sequence[tuple[str, str]]:
+        """Titles and unified diffs of the code that the run has changed, for report.html. Only reads."""
         return ()
 
 

@@ -47,7 +47,7 @@ class Engine:
     ) -> None:
         self.run = run
         self.transports = transports
-        self.hooks = playbook if isinstance(playbook, Hooks) else Hooks(run, playbook)
+        self.hooks = playbook if isinstance(playbook, Hooks) else Hooks(run, playbook, transports)
         self.write_report = write_report
         self.watcher = Watcher(run, transports, self.hooks)
         self._tidied = -1  # the ledger revision that `_tidy` last saw

@@ -7,6 +7,7 @@ own, named TASK.GATE, which makes it work with every transport and survive a kil
 |---------------------------|--------------------------------------------------------------------|
 | passes                    | goes to the next gate, or is done                                  |
 | is a check, and fails     | goes back to its author, at the cost of an attempt                 |
+| fails beside other work   | has that check run again when its folder is quiet, at no cost      |
 | is a review, and fails    | goes back to its author; after the last round, to the user         |
 | is an approval            | waits for the user                                                 |
 | can give no verdict       | waits for the user                                                 |
@@ -128,6 +129,8 @@ def after_verdict(hooks: Hooks, chore: Task, ending: Outcome) -> Task | None:
         return None
     if chore.state != "done":
         return _ask(task, "gate", say(run.lang, "no_verdict", gate=chore.id, why=chore.note))
+    if chore.is_check and ending.marker != markers.DONE and hooks.turns.repeats(chore):
+        return at_gate(hooks, run.tasks[task.id], gate.name)
     reason, passed = (
         clip(verdicts.reasons(result_text(run, chore)), REASON_BYTES),
         ending.marker == markers.DONE,
