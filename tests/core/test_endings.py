@@ -313,8 +313,8 @@ def test_a_permission_takes_only_its_own_options(tmp_path):
 )
 def test_an_output_is_called_delivered_only_if_it_is_there(tmp_path, monkeypatch, output, exists):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "made.csv").touch()
     scene = Scene(tmp_path, {"id": "a", "output": output})
+    (tmp_path / "made.csv").touch()
     scene.reply("a", "Exported.\n[DONE]")
     assert run_object(scene.run, scene.engine.hooks)["tasks"][0]["output_exists"] is exists
     for shown in (scene.report(), status_text(scene.run, scene.engine.hooks, [])):

@@ -111,7 +111,7 @@ def test_waiting_for_a_person_costs_no_attempt_and_no_time(tmp_path):
     stage = Stage(tmp_path, "a")
     stage.show("a", NEEDS_PERSON, detail="Allow rm?")
     stage.settle(90_000)
-    assert stage.run.questions() == [("a", "Allow rm?")]
+    assert [question[:2] for question in stage.run.questions()] == [("a", "Allow rm?")]
     stage.show("a", WORKING)
     stage.settle(1700)
     assert (stage.run.state, stage.puppet.sent) == ("running", [("a", 1)])

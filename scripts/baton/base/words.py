@@ -56,6 +56,7 @@ _WORDS = {
     ),
     "dropped": ("The user dropped it.", "用户取消了这项任务。"),
     "dropped_with": ("It depends on {task}, which was dropped.", "它依赖的 {task} 已被取消。"),
+    "passed_over_with": ("It depends on {task}, which is not needed.", "它依赖的 {task} 不需要执行。"),
     "instruction_changed": ("The user changed the instruction.", "用户修改了任务要求。"),
     "consent_added": ("The new tasks are sent once you agree to them.", "你同意后才会发出新增的任务。"),
     "budget": (
@@ -162,6 +163,14 @@ _WORDS = {
     "notify_failed": ("The notify command failed: {why}", "通知命令执行失败：{why}"),
     "output_there": ("Output: {path}", "产出位置：{path}"),
     "output_missing": ("The promised output does not exist: {path}", "约定的产出不存在：{path}"),
+    "output_old": (
+        "The promised output is from before this result, and was not written for it: {path}",
+        "约定的产出是之前就有的，这次没有更新：{path}",
+    ),
+    "more_artifacts": (
+        "{task} made {count} files. The first {listed} are listed; all are in {folder}",
+        "{task} 共产出 {count} 个文件，这里只列出前 {listed} 个，全部文件在 {folder}",
+    ),
     "output_unchecked": ("Promised output, not checked: {path}", "约定的产出（未核实）：{path}"),
     "votes": ("Votes", "投票"),
     "wins": ("{choices} wins", "{choices} 胜出"),

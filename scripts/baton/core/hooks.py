@@ -58,6 +58,9 @@ class Hooks(Playbook):
     def has_own_folder(self, task: Task) -> bool:
         return any(hook.has_own_folder(task) for hook in self._all)
 
+    def outlives(self, task: Task) -> Sequence[str]:
+        return [name for hook in self._all for name in hook.outlives(task)]
+
     def prepare(self, task: Task) -> Task | None:
         for hook in self._all:
             prepared = hook.prepare(task)

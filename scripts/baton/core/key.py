@@ -57,6 +57,11 @@ class Key(Hook):
     def check(cls, tasks: Sequence[Task], reading: Reading) -> None:
         """Refuse what shows only in all the new tasks together. Their `after` now holds task ids."""
 
+    @classmethod
+    def keeps_apart(cls, one: Task, other: Task) -> bool:
+        """Whether two tasks that have this key may have the same `output`, as neither could overwrite it."""
+        return False
+
     # The stored values.
 
     @classmethod

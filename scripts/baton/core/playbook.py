@@ -48,6 +48,10 @@ class Hook:
         """Whether `prepare` gives the task a folder in which no other works. Only reads."""
         return False
 
+    def outlives(self, task: Task) -> Sequence[str]:
+        """The tasks before this one whose new result does not make it out of date. Only reads."""
+        return ()
+
     def prepare(self, task: Task) -> Task | None:
         """Before each attempt: the task as it should be stored and sent, or None to hold it for now."""
         return task

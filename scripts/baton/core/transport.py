@@ -56,7 +56,7 @@ class Job:
         self.agent, self.number = attempt.agent, attempt.number
         self.tag: str = attempt.tag if self.is_question else attempt.first_turn.get("tag", attempt.tag)
         self.began: float = attempt.first_turn["ended"] if self.is_question else attempt.created
-        self.spec = run.spec(self.task)
+        self.spec = attempt.spec or run.spec(self.task._replace(agent=attempt.agent))
 
     @property
     def attempt(self) -> Attempt:
@@ -81,7 +81,7 @@ class Job:
 
     @property
     def artifacts(self) -> Path:
-        return self.run.artifacts_folder(self.task)
+        return self.run.artifacts_folder(self.task._replace(attempt=self.number))
 
     @property
     def brief(self) -> str:
@@ -99,7 +99,7 @@ class Job:
             "BATON_TASK": task.id,
             "BATON_ATTEMPT": str(self.number if is_own else task.attempt),
             "BATON_RESULT": str(self.result_path if is_own else run.result_of(task)),
-            "BATON_ARTIFACTS": str(run.artifacts_folder(task)),
+            "BATON_ARTIFACTS": str(self.artifacts if is_own else run.artifacts_folder(task)),
             "BATON_RUN": str(run.folder),
         }
 

@@ -13,6 +13,7 @@ from baton.core.playbook import Playbook
 from baton.core.store.model import Attempt, Task, Verdict
 from baton.core.store.run import Run
 from baton.core.work import cost, results
+from baton.core.work.files import output_state
 from baton.core.work.secrets import hide
 from baton.core.work.votes import Tally, tallies
 
@@ -77,14 +78,14 @@ def warnings(run: Run) -> list[str]:
     for task in run.tasks.values():
         if task.output and task.state == "done" and results.output_exists(run, task) is False:
             lines.append(f"{task.id}{say(run.lang, 'colon')}{output_line(run, task)}")
+    lines += filter(None, (results.artifacts_note(run, task) for task in run.work() if task.state == "done"))
     failed = run.ledger.events("notify_failed") if run.notices_ended else []
     return [*lines, *(say(run.lang, "notify_failed", why=event.data["detail"]) for event in failed[-1:])]
 
 
 def output_line(run: Run, task: Task) -> str:
     """Where the promised output is. It is called delivered only if it is there."""
-    key = {True: "output_there", False: "output_missing", None: "output_unchecked"}
-    return say(run.lang, key[results.output_exists(run, task)], path=one_line(task.output, 600))
+    return say(run.lang, f"output_{output_state(run, task)}", path=one_line(task.output, 600))
 
 
 def votes(run: Run) -> list[str]:

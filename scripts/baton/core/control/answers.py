@@ -10,7 +10,6 @@ from baton.base.words import say
 from baton.core.control.cancelling import cancel as cancel
 from baton.core.control.questions import RUN_PREFIX, Question
 from baton.core.control.steering import drop as drop
-from baton.core.control.steering import stop_gates
 from baton.core.step import gates, outcomes
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task, TaskState, Verdict
@@ -89,7 +88,13 @@ def retry(
             elif name in run.asked and name not in run.tasks:  # asked of a run that has ended
                 _answer_run(engine, name, answer)
             else:
-                _retry_task(engine, run.task(name), answer, force, renew)
+                _retry_task(engine, _one(run, name), answer, force, renew)
+        engine.tidy()
+
+
+def _one(run: Run, name: str) -> Task:
+    """For a group of which none has stopped, its first task says why there is nothing to do."""
+    return next((task for task in run.work() if task.group == name), None) or run.task(name)
 
 
 def _awaits_consent() -> BatonError:
@@ -97,11 +102,12 @@ def _awaits_consent() -> BatonError:
 
 
 def _named(run: Run, names: Sequence[str]) -> list[str]:
-    """The id of a task for several agents stands for those of them that have stopped."""
+    """A group's id stands for those of it that have stopped; for dropped ones only if no others have."""
     found = []
     for name in names:
-        members = [task.id for task in run.tasks.values() if task.group == name and task.state in _STOPPED]
-        found += members if members and name not in run.tasks else [name]
+        group = [task for task in run.tasks.values() if task.group == name]
+        stopped = [task for task in group if task.state in _STOPPED and task.state != "skipped"]
+        found += [task.id for task in stopped if not task.dropped] or [task.id for task in stopped] or [name]
     return found
 
 
@@ -151,10 +157,6 @@ def _retry_task(engine: Engine, task: Task, answer: str, force: bool, renew: boo
     task = task._replace(answers=[*task.answers, [asked, answer]]) if answer else task
     task = task._replace(failures=0, rounds=0) if renew else task
     outcomes.save(engine.hooks, _revived(engine, task))
-    for dependent in list(run.tasks.values()):
-        if dependent.dropped_with == task.id:
-            run.save(dependent._replace(state="waiting", dropped=False, dropped_with="", note=""))
-    outcomes.revive_dependents(run, task.id)
     run.reopen()
 
 
@@ -165,6 +167,10 @@ def _check_retry(run: Run, task: Task, answer: str) -> None:
         raise BatonError(f"{task.id} awaits approval. Use `accept`, or say what must change with --answer.")
     if task.is_gate and task.state != "blocked":
         raise BatonError(f"{task.id} is a gate of {task.serves}. Retry or accept that task.")
+    if task.owner and not task.is_gate and task.state != "waiting":
+        raise BatonError(
+            f"{task.id} is Baton's own work for the plan's `{task.owner}`. Name a task of the plan."
+        )
     if task.state == "skipped" or task.dropped_with:
         raise BatonError(f"{task.id} was skipped: retry the task it depends on. {task.note}")
     if task.state not in _STOPPED and not (task.state == "waiting" and task.not_before > run.now()):
@@ -176,7 +182,6 @@ def _check_retry(run: Run, task: Task, answer: str) -> None:
 
 def _give_up(engine: Engine, task: Task, answer: str) -> None:
     run, attempt = engine.run, engine.run.attempt_of(task)
-    stop_gates(engine, task)
     engine.watcher.withdraw(task.id, say(run.lang, "forced"), "failed")
     if task.gate and attempt and attempt.outcome == "done":
         gates.reject(run, task, say(run.lang, "sent_back"))
@@ -228,13 +233,12 @@ def accept(engine: Engine, task_id: str) -> None:
     """The user takes the result as it is: an approval, or overruling a gate or an unclear ending."""
     run = engine.run
     with run.change():
-        task = run.tasks.get(run.task(task_id).serves) or run.task(task_id)
+        task = run.tasks.get(_one(run, task_id).serves) or _one(run, task_id)
         attempt, job = run.attempt_of(task), engine.job(task.id)
         _check_accept(run, task, job)
         assert attempt
         run.log("accepted", task=task.id)
         run.reopen()
-        outcomes.revive_dependents(run, task.id)
         if task.gate:
             run.save_attempt(attempt._replace(outcome="done", detail=""))
             outcomes.save(engine.hooks, _passed_by_user(engine, task))
@@ -271,13 +275,13 @@ def _check_accept(run: Run, task: Task, job: Job | None) -> None:
         raise BatonError(f"{task.id} asks a question. Answer it with `retry --task {task.id} --answer TEXT`.")
     attempt = run.attempt_of(task)
     has_text = results.has_result(run, task) and any(read_result(run.result_of(task)))
-    if not attempt or attempt.withdrawn or not (has_text or task.gate):
+    if not attempt or attempt.withdrawn or task.dropped or not (has_text or task.gate):
         raise BatonError(f"{task.id} has no result to accept: it is {task.state}. Retry it, or drop it.")
 
 
 def _passed_by_user(engine: Engine, task: Task) -> Task:
     run, hooks = engine.run, engine.hooks
-    stop_gates(engine, task)
+    engine.watcher.stop_gates(task)
     verdict = Verdict(task.attempt, task.gate, "user", True, overruled=task.asks != "approve")
     task = gates.at_gate(hooks, gates.with_verdict(run, task, verdict), task.gate, past=True)
     # They have just seen this result and taken it, so an approval that comes next has its answer.

@@ -64,6 +64,7 @@ def _record(engine: Engine, stops: list[tuple[Job, Seen, bool]]) -> None:
     with run.change():
         for job, seen, stopped in stops:
             if not _close(engine, job, seen) and not stopped:
+                job.update(may_go_on=True)
                 notes[job.task.id] = engine.watcher.unstopped_note(job)
         for task in list(run.tasks.values()):
             if "consent" in run.asked:  # the question goes, but a retry must not pass for their word

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from baton.base.errors import BatonError
 from baton.base.words import say
-from baton.core.step import gates, outcomes, scheduler
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task
 from baton.core.store.run import MAX_TASKS, Run
@@ -19,12 +18,20 @@ class Change(NamedTuple):
     still_working: Sequence[str] = ()  # agents that could not be stopped
 
 
+def members(run: Run, name: str) -> list[Task]:
+    """The task with this id, and every task of the group with it."""
+    return [task for task in run.tasks.values() if name in (task.id, task.group)] or [run.task(name)]
+
+
 def named(run: Run, name: str) -> list[Task]:
-    """The task with this id, or every task of the group with it."""
-    members = [task for task in run.tasks.values() if task.group == name]
-    tasks = members if members and name not in run.tasks else [run.task(name)]
+    """The tasks that a name in a steering command stands for."""
+    tasks = members(run, name)
     if tasks[0].is_gate:
         raise BatonError(f"{name} is a gate of {tasks[0].serves}. Name that task, or `accept` it.")
+    if all(task.owner for task in tasks):
+        raise BatonError(
+            f"{name} is Baton's own work for the plan's `{tasks[0].owner}`. Name a task of the plan."
+        )
     return tasks
 
 
@@ -57,29 +64,16 @@ def amend(engine: Engine, name: str, prompt: str) -> Change:
             raise BatonError(
                 f"{name} is done, and the {run.playbook_name} has built on it. Use its own commands."
             )
-        changed = [task.id for task in tasks]
-        later = [run.tasks[name] for name in scheduler.downstream(run.tasks, changed)]
-        again = [task for task in later if _was_tried(run, task)]
-        working = [agent for task in (*tasks, *again) for agent in _start_over(engine, task)]
-        for task_id in changed:
-            run.save(run.tasks[task_id]._replace(prompt=prompt.strip(), title=""))
-            run.log("amended", task=task_id, detail=prompt.strip())
-            outcomes.revive_dependents(run, task_id)
+        working = []
+        for task in tasks:
+            # The user's answers were about the old instruction, and must not outrank the new one.
+            working += engine.dependents.start_over(
+                task._replace(prompt=prompt.strip(), title="", answers=())
+            )
+            run.log("amended", task=task.id, detail=prompt.strip())
         run.reopen()
-    return Change(changed, [task.id for task in again], list(dict.fromkeys(working)))
-
-
-def _was_tried(run: Run, task: Task) -> bool:
-    return not task.dropped and any(attempt.version == task.version for attempt in run.attempts(task.id))
-
-
-def _start_over(engine: Engine, task: Task) -> list[str]:
-    run = engine.run
-    working = _withdraw(engine, task, say(run.lang, "instruction_changed"))
-    fresh = task._replace(failures=0, rounds=0, free_retries=0, not_before=0.0, note="", gate="", choice="")
-    fresh = fresh._replace(to_clarify=False, dropped=False, dropped_with="")
-    run.save(fresh._replace(state="waiting", version=task.version + bool(task.attempt)))
-    return working
+        effects = engine.tidy()
+    return _change(tasks, effects.redone, [*working, *effects.still_working])
 
 
 def drop(engine: Engine, name: str, reason: str = "") -> Change:
@@ -89,21 +83,19 @@ def drop(engine: Engine, name: str, reason: str = "") -> Change:
         tasks = [task for task in named(run, name) if task.state != "done" and not task.dropped]
         if not tasks:
             raise BatonError(f"{name} is done or dropped already, so there is nothing to drop.")
-        working = [
-            agent for task in tasks for agent in _drop(engine, task, reason or say(run.lang, "dropped"))
-        ]
+        why, working = reason or say(run.lang, "dropped"), []
         for task in tasks:
-            outcomes.revive_dependents(run, task.id)  # the rest of its group may be enough for them
-        roots = [task.id for task in tasks if not _has_colleague(run, task)]
-        dependents = []
-        for dependent, root in scheduler.downstream(run.tasks, roots).items():
-            if run.tasks[dependent].state != "done" and not run.tasks[dependent].dropped:
-                why = say(run.lang, "dropped_with", task=root)
-                working += _drop(engine, run.tasks[dependent]._replace(dropped_with=root), why)
-                dependents.append(dependent)
+            working += engine.watcher.withdraw(task.id, why)
+            run.save(task._replace(state="cancelled", dropped=True, set_aside=False, gate="", note=why))
         if run.ended != "cancelled":
             run.reopen()
-    return Change([task.id for task in tasks], dependents, list(dict.fromkeys(working)))
+        effects = engine.tidy()
+    return _change(tasks, effects.dropped, [*working, *effects.still_working])
+
+
+def _change(tasks: Sequence[Task], dependents: Sequence[str], working: Sequence[str]) -> Change:
+    named = [task.id for task in tasks if not task.owner]
+    return Change(named, list(dict.fromkeys(dependents)), list(dict.fromkeys(working)))
 
 
 def drop_all(engine: Engine, names: Sequence[str]) -> Change:
@@ -113,32 +105,3 @@ def drop_all(engine: Engine, names: Sequence[str]) -> Change:
             if name not in (*change.tasks, *change.dependents):
                 change = Change(*([*old, *new] for old, new in zip(change, drop(engine, name))))
     return change
-
-
-def _has_colleague(run: Run, task: Task) -> bool:
-    return bool(task.group) and any(
-        other.group == task.group and not other.dropped for other in run.tasks.values()
-    )
-
-
-def _drop(engine: Engine, task: Task, why: str) -> list[str]:
-    working = _withdraw(engine, task, why)
-    engine.run.save(task._replace(state="cancelled", dropped=True, gate="", note=why))
-    return working
-
-
-def _withdraw(engine: Engine, task: Task, why: str) -> list[str]:
-    run = engine.run
-    earlier = [task.agent] if task.id in run.unstopped else []
-    run.unstopped = [name for name in run.unstopped if name != task.id]
-    return [*earlier, *stop_gates(engine, task), *engine.watcher.withdraw(task.id, why)]
-
-
-def stop_gates(engine: Engine, task: Task) -> list[str]:
-    """Call off the task's checks and reviews. Returns the agents that may still be at work on them."""
-    run, working = engine.run, []
-    for chore in gates.chores_of(run, task) if task.gate else ():
-        if chore.state in ("waiting", "running", "blocked"):
-            working += engine.watcher.withdraw(chore.id, say(run.lang, "superseded"))
-            run.save(chore._replace(state="cancelled", note=""))
-    return working

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from baton.base.errors import BatonError
 from baton.base.text import language
 from baton.core.key import Key, find_key, key_names
+from baton.core.plan import outputs
 from baton.core.plan.agents import names_in, parse_agents
 from baton.core.plan.fields import Fields
 from baton.core.plan.inputs import Inputs
@@ -120,6 +121,7 @@ def _with_tasks(fields: Fields, reading: Reading, shared_inputs: Sequence[str] =
     used = {**{name: None for task in tasks for name in task.given}, **values}
     for key in _keys(used):
         key.check(tasks, reading)
+    outputs.check_apart(tasks, reading)
     if reading.run:  # an addition's default is for its own tasks alone
         used.update({name: reading.run.given.get(name) for name in defaults})
     for task in tasks:
@@ -218,7 +220,7 @@ class _TaskReader:
         for task_id in ids:
             check_id(task_id)
             self.reading.claim(task_id, [task_id])
-        return tasks
+        return outputs.one_each(tasks, self.reading)
 
     def _for_each_agent(self, task: Task, agents: str | list[str]) -> list[Task]:
         resolve = self.reading.agent

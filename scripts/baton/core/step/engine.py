@@ -8,19 +8,19 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Callable, cast
 
-from baton.base.words import say
 from baton.core.control.questions import HOLDS
 from baton.core.hooks import Hooks, NoHooks
 from baton.core.plan import agents
 from baton.core.playbook import Playbook
 from baton.core.step import notify, outcomes, scheduler, slow
+from baton.core.step.dependents import Dependents, Effects
 from baton.core.step.preview import DryWatcher
 from baton.core.step.watcher import Watcher
 from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport, Transports, transport_for
-from baton.core.work import cost
+from baton.core.work import cost, files
 from baton.core.work.brief import attempt_tag
 
 # Changes come in bursts, so the pause is short after one and grows while nothing happens.
@@ -37,6 +37,12 @@ def _write_report(run: Run, playbook: Playbook) -> None:
         import_module(REPORTER).write_report(run, playbook)
 
 
+def _may_deliver_late(task: Task) -> bool:
+    """Whether it has a failed attempt, which may yet write a good result."""
+    is_open = task.state in ("waiting", "running", "blocked", "failed") and not (task.gate or task.owner)
+    return is_open and task.attempt > (1 if task.state == "running" else 0)
+
+
 class Engine:
     def __init__(
         self,
@@ -44,14 +50,16 @@ class Engine:
         transports: Transports,
         playbook: Playbook | None = None,
         write_report: Reporter = _write_report,
+        watcher: type[Watcher] = Watcher,
     ) -> None:
         self.run = run
         self.transports = transports
         self.hooks = playbook if isinstance(playbook, Hooks) else Hooks(run, playbook, transports)
         self.write_report = write_report
-        self.watcher = Watcher(run, transports, self.hooks)
-        self._tidied = -1  # the ledger revision that `_tidy` last saw
-        self._unfinished: list[str] = []  # tasks with a failed attempt, which may yet deliver
+        self.watcher = watcher(run, transports, self.hooks)
+        self.dependents = Dependents(self.watcher)
+        self._tidied = -1  # the ledger revision that `tidy` last saw
+        self._unfinished: set[str] = set()  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
         self._is_protected = False
 
@@ -123,8 +131,7 @@ class Engine:
         The hooks are left out, so it shows no tasks that they would add.
         """
         copy = self.run.copy()
-        ahead = Engine(copy, self.transports, NoHooks(copy))
-        ahead.watcher = DryWatcher(ahead.run, self.transports, ahead.hooks)
+        ahead = Engine(copy, self.transports, NoHooks(copy), watcher=DryWatcher)
         if not ahead.run.ended:
             ahead._observe()
         return ahead
@@ -151,14 +158,14 @@ class Engine:
     def _observe(self) -> None:
         run = self.run
         self.watcher.sleep_watch.look()
-        self._tidy()
-        for task_id in self._unfinished:
+        self.tidy()
+        for task_id in sorted(self._unfinished):
             self.watcher.take_late_result(run.tasks[task_id])
         for key in list(run.ledger.open):
             attempt = run.ledger.open.get(key)  # a playbook may have ended it meanwhile
             if attempt:
                 self._follow(Job(run, attempt))
-        self._tidy()
+        self.tidy()
 
     def _follow(self, job: Job) -> None:
         self._longest_pause = min(self._longest_pause, self.watcher.transport(job).longest_pause)
@@ -167,28 +174,18 @@ class Engine:
         if attempt and attempt.tag != job.tag:  # the short question goes out in this step, as a retry would
             self.watcher.follow(Job(self.run, attempt))
 
-    def _tidy(self) -> None:
-        """The work that goes through every task, done only when something has changed."""
-        run = self.run
-        if run.ledger.revision == self._tidied:
-            return
-        seen = -1
-        while seen != run.ledger.revision:
-            seen = run.ledger.revision
+    def tidy(self) -> Effects:
+        """Let the hooks, and then the tasks after them, take in the tasks that have changed."""
+        run, effects = self.run, Effects()
+        while self._tidied != run.ledger.revision:
+            saved, self._tidied = run.ledger.saved_since(self._tidied), run.ledger.revision
+            for task in saved:
+                self._unfinished.discard(task.id)
+                self._unfinished.update([task.id] if _may_deliver_late(task) else [])
             self.hooks.changed(self)
-        doomed = scheduler.doomed(run.tasks)
-        if doomed:
-            with run.ledger.transaction():
-                for task_id, root in doomed.items():
-                    note = say(run.lang, "upstream", task=root)
-                    run.save(run.tasks[task_id]._replace(state="skipped", note=note))
-        self._unfinished = [
-            task.id
-            for task in run.tasks.values()
-            if task.attempt and task.state in ("waiting", "running", "blocked", "failed")
-            if (task.attempt > 1 or task.state != "running") and not (task.gate or task.owner)
-        ]
-        self._tidied = run.ledger.revision
+            if self._tidied == run.ledger.revision:
+                effects = Effects(*([*old, *new] for old, new in zip(effects, self.dependents.follow())))
+        return effects
 
     def _dispatch(self) -> None:
         run, started = self.run, set()
@@ -216,22 +213,23 @@ class Engine:
         run, now, earlier = self.run, self.run.now(), len(self.run.attempts(task.id))
         clarifies = earlier if task.to_clarify else 0
         task = task._replace(state="running", attempt=earlier + 1, gate="", to_clarify=False)
+        task = task._replace(built_on=self.dependents.results_before(task))
         transport, spec = self.transport_of(task), run.spec(task)
         attempt = Attempt(
             task.id, task.attempt, task.agent, attempt_tag(run, task), now, now + task.timeout
         )._replace(
             version=task.version,
+            spec=spec,
             clarifies=clarifies,
             folder=str(transport.folder(spec) or ""),
             parallel=transport.in_parallel(spec),
         )
         with run.ledger.transaction():
             run.save(task)
+            attempt = attempt if task.owner else files.begin(run, task, attempt)
             run.save_attempt(attempt)
             job = Job(run, attempt)
             self.watcher.write_brief(job)
-            if not task.owner:
-                job.artifacts.mkdir(parents=True, exist_ok=True)
         return job
 
     def _conclude(self) -> None:

@@ -130,10 +130,3 @@ def save(hooks: Hooks, task: Task, text: str | None = None) -> None:
     task = run.save(task)
     if task.state in ("done", "failed"):
         hooks.finished(task, hide(run, read_result(run.result_of(task)).text if text is None else text))
-
-
-def revive_dependents(run: Run, task_id: str) -> None:
-    """What was skipped because of this task may start after all."""
-    for name in scheduler.downstream(run.tasks, [task_id]):
-        if run.tasks[name].state == "skipped":
-            run.save(run.tasks[name]._replace(state="waiting", note=""))

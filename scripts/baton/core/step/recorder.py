@@ -9,9 +9,9 @@ from baton.base.usage import Usage
 from baton.base.words import say
 from baton.core.hooks import Hooks
 from baton.core.playbook import Outcome
-from baton.core.step import evidence, outcomes
+from baton.core.step import evidence, gates, outcomes
 from baton.core.step.sleep import SleepWatch
-from baton.core.store.model import Ending
+from baton.core.store.model import Ending, Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Stopping, Transport, Transports, transport_for
 from baton.core.work import brief, cost, results
@@ -133,13 +133,17 @@ class Recorder:
             self.run.log("refused", task=task.id, detail=detail)
 
     def withdraw(self, task_id: str, why: str, ending: Ending = "withdrawn") -> list[str]:
-        """Stop the task's work, and let no result of it so far count. Returns who may still be at work."""
-        unstopped = []
-        with self.run.ledger.transaction():
+        """Stop the task's work and its gates, and let no result so far count. Returns who may still work."""
+        run, task = self.run, self.run.tasks[task_id]
+        unstopped = [task.agent] if task_id in run.unstopped else []
+        with run.ledger.transaction():
+            run.unstopped = [name for name in run.unstopped if name != task_id]
+            unstopped += self.stop_gates(task)
             for job in self.open_jobs(task_id):
                 stopped, attempt = self.stop(job), job.attempt
                 if not attempt.outcome:
                     job.save(attempt._replace(outcome=ending, detail=why, ended=self.run.now(), question=""))
+                job.update(may_go_on=not stopped)
                 # A process that lives on keeps its attempt open, so that no second one starts beside it.
                 if stopped or not self.transport(job).expires:
                     self.close(job)
@@ -147,6 +151,15 @@ class Recorder:
             for attempt in self.run.attempts(task_id):
                 self.run.save_attempt(attempt._replace(withdrawn=True))
         return unstopped
+
+    def stop_gates(self, task: Task) -> list[str]:
+        """Call off the task's checks and reviews. Returns the agents that may still be at work on them."""
+        run, working = self.run, []
+        for chore in gates.chores_of(run, task) if task.gate else ():
+            if chore.state in ("waiting", "running", "blocked"):
+                working += self.withdraw(chore.id, say(run.lang, "superseded"))
+                run.save(chore._replace(state="cancelled", note=""))
+        return working
 
     def close(self, job: Job) -> None:
         usage = self._usage(job) if job.attempt.phase != "closed" else job.attempt.usage

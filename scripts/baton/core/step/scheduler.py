@@ -6,21 +6,21 @@ from collections.abc import Iterable, Mapping
 
 from baton.core.store.model import Attempt, FinalState, Task, TaskState
 
-_DEAD_ENDS: tuple[TaskState, ...] = ("failed", "skipped", "cancelled")
-
-
-def is_excused(task: Task) -> bool:
-    """Whether what comes after it goes on without it, as when one of several agents was dropped."""
-    return task.set_aside or (task.dropped and bool(task.group))
+DEAD_ENDS: tuple[TaskState, ...] = ("failed", "skipped", "cancelled")
 
 
 def ready(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], now: float) -> list[Task]:
-    """The tasks that could be sent now: gates first, then in plan order. Several may be for one agent."""
+    """The tasks that could be sent now: gates first, then in plan order. Several may be for one agent.
+
+    Those that cannot do without a dropped task have been dropped with it, so the others do not wait for it.
+    """
     busy_agents, unreleased = set(), set()
     for attempt in open_attempts:
         busy_agents.add("" if attempt.parallel else attempt.agent)
         unreleased.add(attempt.task)
-    delivered = {name for name, task in tasks.items() if task.state == "done" or is_excused(task)}
+    delivered = {
+        name for name, task in tasks.items() if task.state == "done" or task.dropped or task.set_aside
+    }
     delivered -= unreleased
     found = [
         task
@@ -52,10 +52,44 @@ def downstream(tasks: Mapping[str, Task], roots: Iterable[str]) -> dict[str, str
     return found
 
 
-def doomed(tasks: Mapping[str, Task]) -> dict[str, str]:
-    """The waiting tasks that can never start, each with the task that is to blame."""
-    roots = [task.id for task in tasks.values() if task.state in _DEAD_ENDS and not is_excused(task)]
-    return {name: root for name, root in downstream(tasks, roots).items() if tasks[name].state == "waiting"}
+def follows(task: Task) -> bool:
+    """Whether it has yet to start, so that its state depends only on the tasks before it."""
+    if task.dropped:
+        return bool(task.dropped_with)
+    return task.state in ("waiting", "skipped") or task.asks == "consent"
+
+
+def lost(tasks: Mapping[str, Task]) -> dict[str, Task]:
+    """The tasks that give no result as things stand, each with the task to blame, which may be itself."""
+    from graphlib import TopologicalSorter  # check_status.py starts faster without it
+
+    blame: dict[str, Task] = {}
+    for name in TopologicalSorter({task.id: task.after for task in tasks.values()}).static_order():
+        task = tasks[name]
+        own = task if task.state in DEAD_ENDS else None
+        if cause := _cause([tasks[other] for other in task.after], blame) if follows(task) else own:
+            blame[name] = cause
+    return blame
+
+
+def _cause(before: list[Task], blame: Mapping[str, Task]) -> Task | None:
+    """Why a task that comes after these cannot start."""
+    needed = [task for task in before if not task.set_aside]
+    gone = [(task, blame[task.id]) for task in needed if task.id in blame]
+    # A task goes on without some of a group that were dropped, and without a branch that was not taken.
+    groups = {task.group for task in needed if task.group and task.id not in blame}
+    fatal = [
+        cause
+        for task, cause in gone
+        if not (cause.is_passed_over or (cause.dropped and task.group in groups))
+    ]
+    if fatal:
+        return max(fatal, key=lambda cause: cause.dropped)
+    return (
+        min((cause for _, cause in gone), key=lambda cause: cause.dropped)
+        if gone and len(gone) == len(needed)
+        else None
+    )
 
 
 def final_state(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt]) -> FinalState | None:

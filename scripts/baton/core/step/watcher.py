@@ -118,6 +118,7 @@ class Watcher(Recorder):
         elif seen.blind:
             job.save(job.attempt._replace(question=job.attempt.question or seen.detail))
         else:
+            job.save(job.attempt._replace(may_go_on=True))
             self.give_up(job, file.problem or why)
 
     def _expire(self, job: Job, seen: Seen, why: str) -> None:
@@ -154,6 +155,7 @@ class Watcher(Recorder):
         """The outcome is known, but the agent may still be busy with the attempt."""
         self.sleep_watch.look()
         if seen.status not in BUSY:
+            job.save(job.attempt._replace(may_go_on=seen.status == UNKNOWN))
             self.close(job)
         elif not self.transport(job).expires or not 0 < job.attempt.deadline <= self.run.now():
             self._track(job, seen)
@@ -174,7 +176,6 @@ class Watcher(Recorder):
                 with self.run.ledger.transaction():
                     self._supersede(task)
                     self.record(job, outcome._replace(detail=say(self.run.lang, "late", number=job.number)))
-                    outcomes.revive_dependents(self.run, task.id)
                 return
             job.save(attempt._replace(outcome="rejected", detail=outcome.detail or outcome.question))
 
@@ -192,7 +193,7 @@ class Watcher(Recorder):
         for job in self.open_jobs(task.id):
             transport = self.transport(job)
             stopped = (transport.expires or transport.needs_courier) and self.stop(job)
-            job.save(job.attempt._replace(outcome="superseded", ended=self.run.now()))
+            job.save(job.attempt._replace(outcome="superseded", ended=self.run.now(), may_go_on=not stopped))
             if stopped or transport.needs_courier or not transport.lingers:
                 self.close(job)
 

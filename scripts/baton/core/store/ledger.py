@@ -10,6 +10,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ class Ledger:
         self.attempts: dict[str, dict[int, Attempt]] = {}  # by task, then by number
         self.open: dict[tuple[str, int], Attempt] = {}  # the attempts that are not closed
         self.revision = 0  # grows with every change, ours or another process's
+        self._saved: dict[str, int] = {}  # the revision at which each task was last saved, oldest first
         self._db = connection
         self._version: int | None = None
         if self._format() == 1:
@@ -93,6 +95,7 @@ class Ledger:
                 self._execute("RELEASE reading")
         self._version = version
         self.revision += 1
+        self._saved = dict.fromkeys(self.tasks, self.revision)
 
     def _format(self) -> int:
         return int(self._execute("PRAGMA user_version")[0][0])
@@ -175,6 +178,13 @@ class Ledger:
             _dumped(task),
         )
         self.tasks[task.id] = task
+        self._saved.pop(task.id, None)
+        self._saved[task.id] = self.revision
+
+    def saved_since(self, revision: int) -> list[Task]:
+        """The tasks that may have changed, so that a step need not go through all of a large run."""
+        names = takewhile(lambda name: self._saved[name] > revision, reversed(self._saved))
+        return [self.tasks[name] for name in names]
 
     def save_attempt(self, attempt: Attempt) -> None:
         self._write(

@@ -66,7 +66,8 @@ class Task(NamedTuple):
     needs_consent: bool = False  # the user has yet to agree to it
     dropped: bool = False
     dropped_with: str = ""  # the task that it depends on, if that is the one that the user dropped
-    version: int = 0  # grows each time the user changes the instruction
+    version: int = 0  # grows each time it starts over, with a new instruction or on new results
+    built_on: Optional[Mapping[str, int]] = None  # the attempts whose results it started from, by task
     inputs: Sequence[str] = ()  # files in the run's folder
     group: str = ""  # the id in the plan, when that gave the task to several agents
     choices: Sequence[str] = ()
@@ -100,6 +101,11 @@ class Task(NamedTuple):
     def gate_kind(self) -> str:
         return self.owner
 
+    @property
+    def is_passed_over(self) -> bool:
+        """Whether it lies on a branch of the plan that was not taken."""
+        return self.dropped and self.state == "skipped"
+
 
 class Attempt(NamedTuple):
     task: str
@@ -120,7 +126,11 @@ class Attempt(NamedTuple):
     withdrawn: bool = False  # its result never counts
     result: str = ""  # where its text is, within the run's folder, if not in the worker's own file
     judged: str = ""  # the result file's fingerprint when it was read, to tell a later one from it
+    spec: Spec = {}  # how its agent was reached
     folder: str = ""  # where the agent worked
+    files: str = ""  # the folder of its artifacts, within the run's
+    found: Mapping[str, str] = {}  # a stamp of each file that could pass for its `output`, as it began
+    may_go_on: bool = False  # it was closed although its agent was not seen to stop
     parallel: bool = False  # the agent can take another task meanwhile
     usage: Mapping[str, Any] = {}  # a `Usage`
     asked: str = ""  # the short question that was put about it

@@ -146,8 +146,9 @@ class Run(Settings):
         return self.result_path(task.id, task.attempt)
 
     def artifacts_folder(self, task: Task) -> Path:
-        """A changed instruction gets a new one, so that the old files do not pass for its own."""
-        return self.folder / "artifacts" / (f"{task.id}@{task.version + 1}" if task.version else task.id)
+        """The files of the task's current attempt."""
+        attempt = self.attempt_of(task)
+        return self.folder / (attempt.files if attempt and attempt.files else f"artifacts/{task.id}")
 
     def attempt_folder(self, task_id: str, number: int) -> Path:
         return self.folder / f"attempts/{task_id}-{number}"

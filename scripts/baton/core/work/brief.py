@@ -154,4 +154,12 @@ class _Writer:
             where = self.run.result_of(before) if self.has_files else f"\n{self._result(before)}"
             key = "resume" if last.outcome == "blocked" else "retry"
             parts.append(self.part(key, failure=fenced(last.detail or last.outcome), earlier=where))
+        if (
+            self.has_files
+            and last.files != self.job.attempt.files
+            and results.artifacts(self.run, task._replace(attempt=last.number))
+        ):
+            parts.append(
+                self.part("last-files", last=self.run.folder / last.files, folder=self.job.artifacts)
+            )
         return "\n\n".join(parts)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from baton.base.files import write_text
 from baton.base.results import read_result
+from baton.base.words import say
 from baton.core.step.evidence import verdict
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.transport import Job
+from baton.core.work.files import output_state
 from baton.core.work.secrets import hide, hide_gateway, remember
 from baton.core.work.shareable import shareable_files
 from baton.replies import markers
@@ -69,22 +72,27 @@ def whole_result(run: Run, task: Task) -> str:
     return marker.body if marker else text.strip()
 
 
-def artifacts(run: Run, task: Task) -> list[Path]:
-    """The files in the task's artifacts folder, without links and hidden or ignored files."""
+def all_artifacts(run: Run, task: Task) -> Iterator[Path]:
+    """The files of the task's current attempt, without links and hidden or ignored files."""
     top = run.artifacts_folder(task)
-    if not task.attempt or os.path.islink(top) or os.path.islink(top.parent):
-        return []
-    return list(islice(shareable_files(top), MAX_ARTIFACTS))
+    if not has_result(run, task) or os.path.islink(top) or os.path.islink(top.parent):
+        return iter(())
+    return iter(shareable_files(top))
+
+
+def artifacts(run: Run, task: Task) -> list[Path]:
+    """Those that are listed. `artifacts_note` counts the rest."""
+    return list(islice(all_artifacts(run, task), MAX_ARTIFACTS))
+
+
+def artifacts_note(run: Run, task: Task) -> str:
+    """For the user, if the task has more files than are listed."""
+    count = sum(1 for _ in all_artifacts(run, task))
+    values = {"task": task.id, "count": count, "listed": MAX_ARTIFACTS, "folder": run.artifacts_folder(task)}
+    return say(run.lang, "more_artifacts", **values) if count > MAX_ARTIFACTS else ""
 
 
 def output_exists(run: Run, task: Task) -> bool | None:
-    """Whether the task's `output` is there. None if that cannot be told from here, as for a URL."""
-    attempt = run.attempt_of(task)
-    if not task.output or "://" in task.output or run.spec(task).get("files") is False:
-        return None
-    folders = (attempt.folder if attempt else "", run.cwd, str(run.artifacts_folder(task)))
-    path = os.path.expanduser(task.output)
-    if any(os.path.exists(os.path.join(folder, path)) for folder in folders if folder):
-        return True
-    is_a_path = "/" in path or "\\" in path or bool(os.path.splitext(path)[1])
-    return False if is_a_path else None
+    """Whether the task has written its `output`. None if that cannot be told from here, as for a URL."""
+    state = output_state(run, task)
+    return None if state == "unchecked" else state == "there"
