@@ -34,8 +34,9 @@ def test_the_prompt_said_back_is_no_result(tmp_path):
     assert stage.puppet.sent == [("a", 1), ("a", 2)]
 
 
-def test_dependents_wait_for_a_lingering_agent_to_stop(tmp_path):
-    stage = Stage(tmp_path, "a", THEN, puppet=Puppet(lingers=True))
+def test_dependents_wait_for_a_working_agent_to_stop(tmp_path):
+    stage = Stage(tmp_path, "a", THEN)
+    stage.show("a", WORKING)
     stage.write("a", "[DONE]")
     assert (stage.state("a"), stage.state("then")) == ("running", "waiting")
     stage.show("a", ENDED)

@@ -25,7 +25,7 @@ def held_run(desk):
     tasks = [task("a"), flaky, task("c", after=["a", "b"]), task("d", after=["c"], agent="a-agent")]
     run = find_run(desk.start(*tasks, tier=2)["run"])
     with run.change():
-        run.withdraw("consent")
+        run.unask("consent")
     run.ledger.close()
     return run.folder
 

@@ -4,6 +4,7 @@ import pytest
 
 from baton.base.errors import BatonError
 from baton.core.plan.read import read_json
+from rigs.scene import Scene
 
 PLAN = {
     "goal": "登录 // #1 /* x */ ,]",
@@ -38,8 +39,14 @@ def test_a_plan_is_read_as_models_and_people_write_it(read, text):
     assert read(text) == PLAN
 
 
-def test_what_powershell_redirects_is_read(read):
-    assert read(TEXT, "utf-16") == PLAN
+def test_another_encoding_is_named_as_the_cause(read):
+    with pytest.raises(BatonError, match="Save it as UTF-8"):
+        read(TEXT, "utf-16")
+
+
+def test_an_output_whose_backslashes_json_has_eaten_is_refused(read, tmp_path):
+    with pytest.raises(BatonError, match="forward slashes"):
+        Scene(tmp_path, read(r'{"id": "a", "output": "D:\temp\new\report.md"}'))
 
 
 @pytest.mark.parametrize(
@@ -54,24 +61,11 @@ def test_what_powershell_redirects_is_read(read):
         ('{"a": 1，"b": 2}', "It has ，"),
         ('{"a": 1, "a": 2}', "appears twice"),
         ("[" * 17 + "]" * 17, "nests deeper"),
-        (r'{"output": "D:\temp\new\report.md"}', "forward slashes"),
-        (r'{"Output": "docs\report.md"}', "forward slashes"),
         (r'{"cwd": "C:\Users\me"}', "forward slashes"),
         (r'{"cwd": "D:\users"}', "forward slashes"),
         (r'{"cwd": "D:\temp\", "via": "command"}', "forward slashes"),
-        (r'{"argv": ["python", ".\tools\run.py"]}', "forward slashes"),
-        (r'{"prompt": "请阅读D:\new\report.md，然后总结"}', "forward slashes"),
-        (r'{"prompt": "Clean up C:\temp first"}', "forward slashes"),
     ],
 )
 def test_a_bad_file_gets_its_cause(read, text, cause):
     with pytest.raises(BatonError, match=cause):
         read(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["Option C:\nnothing\nOption D:\n\tall", "Q:\nwhy?\r\nA:\r\nbecause", "cd x\n\tmake"]
-)
-def test_line_breaks_in_prose_and_scripts_are_no_paths(read, text):
-    value = {"prompt": text, "argv": ["sh", "-c", text]}
-    assert read(json.dumps(value)) == value

@@ -33,7 +33,7 @@ def check_moment(run):
 def test_random_plans_keep_the_rules_and_end(tmp_path, seed):
     chance = random.Random(seed)
     tasks, limit = random_tasks(chance), chance.randint(1, 3)
-    stage = Stage(tmp_path, *tasks, puppet=Puppet(True), retry_max=limit, max_parallel=chance.randint(1, 4))
+    stage = Stage(tmp_path, *tasks, puppet=Puppet(), retry_max=limit, max_parallel=chance.randint(1, 4))
     run, succeeded = stage.run, set()
     while run.open_attempts():
         check_moment(run)

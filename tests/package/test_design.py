@@ -9,9 +9,9 @@ import pytest
 from rigs.tools import SCRIPTS
 
 PACKAGE = SCRIPTS / "baton"
-# From the top down. `errors` only passes on two names from base/, for code written outside Baton.
+# From the top down.
 LAYERS = ["cli", "playbooks", "driver", "keys", "transports", "report", "core", "openclaw", "clis"]
-LAYERS += ["terminal", "policy", "replies", "git", "errors", "base"]
+LAYERS += ["terminal", "policy", "replies", "git", "base"]
 TRANSPORTS = {path.stem for path in (PACKAGE / "transports").glob("[a-z]*")}
 COUNTS = {"attempt", "failures", "free_retries", "not_before", "rounds", "version"}
 STORES = {"run", "settings", "ledger", "store", "handle", "job", "data"}
@@ -113,7 +113,10 @@ def test_stored_state_is_reached_by_its_typed_name():
         "baton.openclaw.access.roster",
         "baton.openclaw.config.validity",
     )  # their settings are openclaw.json's
-    assert breaches(uses_an_untyped_key, lambda name: name not in of_openclaw) == []
+    assert (
+        breaches(uses_an_untyped_key, lambda name: name not in (*of_openclaw, "baton.core.store.migrate"))
+        == []
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,17 +3,20 @@
 from baton.core.step.engine import Engine
 from baton.core.store.folders import create_run
 from baton.core.store.model import Task
-from baton.core.transport import WORKING, Seen, Transport
+from baton.core.transport import UNKNOWN, Seen, Transport
 from baton.report.write import write_report
 
 
 class Puppet(Transport):
-    """A transport whose attempts show whatever `seen` holds for their task and number."""
+    """A transport whose attempts show whatever `seen` holds for their task and number.
+
+    By default nothing can be seen, as of a resident agent with no gateway, so the result file decides.
+    """
 
     keys = frozenset()
 
-    def __init__(self, lingers=False, expires=False):
-        self.lingers, self.expires = lingers, expires
+    def __init__(self, expires=False):
+        self.expires = expires
         self.seen, self.sent, self.stopped = {}, [], []
 
     def check(self, name, spec):
@@ -30,7 +33,7 @@ class Puppet(Transport):
         return self.observe(job)
 
     def observe(self, job):
-        return self.seen.get((job.task.id, job.number), Seen(WORKING))
+        return self.seen.get((job.task.id, job.number), Seen(UNKNOWN))
 
     def stop(self, job):
         self.stopped.append((job.task.id, job.number))

@@ -12,7 +12,7 @@ class Talker(Puppet):
     keys = frozenset({"env"})
 
     def __init__(self, process=False, stoppable=None, cost=None):
-        super().__init__(lingers=True, expires=process)
+        super().__init__(expires=process)
         self.stoppable = process if stoppable is None else stoppable
         self.cost, self.briefs, self.answers = cost, [], []
 

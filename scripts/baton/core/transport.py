@@ -9,7 +9,6 @@ from typing import Any, Callable, Final, Literal, NamedTuple, Optional
 from baton.base.errors import BatonError
 from baton.base.stored import State, Stored
 from baton.base.usage import Usage
-from baton.core.defaults import with_defaults
 from baton.core.store.model import Attempt, Spec
 from baton.core.store.run import Run
 
@@ -152,11 +151,10 @@ class Transport:
     """Calls come one at a time, under the run's lock, from any process, and should return quickly."""
 
     keys: frozenset[str] = frozenset()  # what an agent's spec may hold besides "via" and "files"
-    lingers = False  # whether it sees the agent work, in which case nothing is final until the agent stops
-    expires = False  # whether the agent is a process, which is stopped at its deadline
-    needs_driver = False  # whether a lasting process must start its agents
-    needs_courier = False  # whether a model or a script job must make its sends
-    observes_slowly = False  # whether `observe` may take seconds
+    # Whether the agent is a process: a lasting driver must start it, and it is stopped at its deadline.
+    expires = False
+    # Whether the agent is behind a gateway: a model or a script job must make the sends, and a look is slow.
+    needs_courier = False
     longest_pause = 0.2  # seconds between looks, once nothing has changed for a while
 
     def check(self, name: str, spec: Spec) -> str:
@@ -265,7 +263,7 @@ Transports = Callable[[str], Transport]  # by the spec's "via"
 
 
 def transport_for(transports: Transports, spec: Spec) -> Transport:
-    return with_defaults(transports(spec["via"]), Transport())
+    return transports(spec["via"])
 
 
 class Stopping(State):

@@ -133,7 +133,7 @@ def test_the_files_come_out_right_after_a_crash_at_every_write(stage, monkeypatc
 
     engine = engine_for(find_run(run))
     with engine.run.change():
-        engine.run.withdraw("proof")
+        engine.run.unask("proof")
         engine.hooks.answer("proof", "continue")
     monkeypatch.setattr(Room, "write", write_then_crash)
     while find_run(run).state != "done":

@@ -28,12 +28,12 @@ def pause(run: Run) -> None:
 
 def resume(run: Run) -> None:
     with run.change():
-        run.withdraw("paused")
+        run.unask("paused")
 
 
 def confirm(run: Run) -> None:
     with run.change():
-        run.withdraw("consent")
+        run.unask("consent")
         for task in list(run.tasks.values()):
             if task.needs_consent:
                 state = "waiting" if task.state == "blocked" else task.state
@@ -133,7 +133,7 @@ def _stopped(run: Run, answer: str) -> list[str]:
 
 def _answer_run(engine: Engine, key: str, answer: str) -> None:
     run = engine.run
-    run.withdraw(key)
+    run.unask(key)
     if key == "budget" and run.budget:
         run.spent_before = cost.spent(run)
     else:

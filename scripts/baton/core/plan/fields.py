@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from baton.base.errors import BatonError, suggest
+from baton.core.plan.read import BACKSLASH_FIX
 
 # What other tools call our keys. The nearest spelling would mislead: `message` is nearest to `agent`.
 _ELSEWHERE = {
@@ -43,6 +44,15 @@ class Fields:
         if not isinstance(value, str) or (default is None and not value.strip()):
             raise BatonError(f'{self.where} needs "{key}" as text in quotes.')
         return value.strip()
+
+    def path(self, key: str) -> str:
+        """JSON reads the \\t and \\n of a Windows path as a tab and a line break, which no path has."""
+        value = self.text(key, "")
+        if re.search(r"[\b\f\t\n\r]", value):
+            raise BatonError(
+                f"{key} in {self.where} has a control character: {value[:80]!r}. {BACKSLASH_FIX}"
+            )
+        return value
 
     def texts(self, key: str, what: str) -> list[str]:
         """A list of texts, or one by itself."""

@@ -195,7 +195,7 @@ class _TaskReader:
             fields.texts("after", "task ids"),
             fields.number("timeout", 30 * 86400, TIMEOUT, "a number of seconds, above 0 and up to 30 days"),
             fields.text("expect", ""),
-            fields.text("output", ""),
+            fields.path("output"),
             fields.text("title", ""),
             inputs=[*self.shared_inputs, *self.reading.inputs.named(fields.texts("inputs", "paths"))],
             choices=_choices(fields),

@@ -1,4 +1,4 @@
-"""Reading JSON as models and people write it: in a code fence, with comments, with Windows paths."""
+"""Reading JSON as models and people write it: in a code fence, with comments, with a last comma."""
 
 from __future__ import annotations
 
@@ -18,17 +18,9 @@ _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.M)
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])", re.S)
-_PATH_FIX = r'Write each backslash twice, as in "D:\\temp\\new", or use forward slashes, as in "D:/temp/new".'
-# A drive whose backslash JSON has read as an escape. In prose, "Plan A:\nDo this" looks the same, so a
-# second backslash, or a file's extension, has to follow before any space.
-_LOST_PATH = re.compile(
-    r"(?<![A-Za-z0-9\\])[A-Za-z]:(?:[\b\f]|[\t\n\r][a-z][\w.-]{0,80}[\b\f\t\n\r\\]\S{0,200}\.[a-z]{1,5}\b)"
-    r"|(?<![A-Za-z0-9\\])[C-Z]:(?:\t[a-z]|\r[a-z]|\n[a-z][\w-]{0,80}(?:[\b\f\t\\]|\r[a-z]|\.[a-z]{1,5}\b))"
-    r"|(?<![A-Za-z0-9])[A-Za-z]:\\[^\s\"]{0,200}[\b\f]"
+BACKSLASH_FIX = (
+    r'Write each backslash twice, as in "D:\\temp\\new", or use forward slashes, as in "D:/temp/new".'
 )
-_PATH_KEYS = ("output", "cwd", "inputs", "socket", "repo")
-_ARGV_KEYS = ("argv", "check", "notify")
-_GARBLED_ARGUMENT = re.compile(r"(?:[A-Za-z]:|\.\.?)(?:[\b\f\t\n\r]?[\w.\\-]){1,260}")
 
 
 def read_json(source: str | Path, what: str, limit: int = MAX_PLAN) -> Any:
@@ -37,9 +29,9 @@ def read_json(source: str | Path, what: str, limit: int = MAX_PLAN) -> Any:
     if data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
         raise BatonError(f"{name} is over the limit of {MAX_BRACKETS:,} brackets. Split it.")
     try:
-        value = _parse(data.decode(json.detect_encoding(data)), name)
+        value = _parse(data.decode("utf-8-sig"), name)
         json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair could not be stored
-        _check(value, name)
+        _check_depth(value)
     except RecursionError:
         raise BatonError(f"{name} nests deeper than the limit of {MAX_DEPTH} levels. Flatten it.") from None
     except UnicodeError:
@@ -86,7 +78,7 @@ def _fix(error: ValueError) -> str:
     if isinstance(error, json.JSONDecodeError):
         before, found = error.doc[: error.pos], error.doc[error.pos : error.pos + 1]
         if "escape" in error.msg or re.search(r'\b[A-Za-z]:\\[^"\n]*\\"', before[-300:]):
-            return f"A backslash starts an escape in JSON. {_PATH_FIX}"
+            return f"A backslash starts an escape in JSON. {BACKSLASH_FIX}"
         if found and found in "'“”‘’，：｛｝【】":
             return f'It has {found} there. JSON takes only the plain " , : and brackets.'
         if error.msg == "Extra data" or not before.strip():
@@ -94,27 +86,8 @@ def _fix(error: ValueError) -> str:
     return "Correct it there."
 
 
-def _check(value: Any, name: str, key: str = "", depth: int = 0) -> None:
+def _check_depth(value: Any, depth: int = 0) -> None:
     if depth >= MAX_DEPTH:
         raise RecursionError
-    if isinstance(value, dict):
-        for inner, item in value.items():
-            _check(item, name, inner.strip().lower(), depth + 1)
-    elif isinstance(value, list):
-        for item in value:
-            _check(item, name, key, depth + 1)
-    elif isinstance(value, str) and (path := _garbled_path(value.strip(), key)):
-        shown = json.dumps(path[:80], ensure_ascii=False)
-        raise BatonError(f"{key[:80]!r} in {name} has a path with control characters: {shown}. {_PATH_FIX}")
-
-
-def _garbled_path(text: str, key: str) -> str:
-    if text.isprintable():
-        return ""
-    is_path = " " not in text or re.match(r"[A-Za-z]:|\.", text)  # an `output` may also be a description
-    if key in _PATH_KEYS and is_path and re.search(r"[\b\f\t\n\r]", text):
-        return text
-    if key in _ARGV_KEYS and _GARBLED_ARGUMENT.fullmatch(text):
-        return text
-    found = _LOST_PATH.search(text)
-    return text[found.start() :].partition(" ")[0] if found else ""
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_depth(item, depth + 1)

@@ -14,8 +14,7 @@ from baton.core.plan import agents
 from baton.core.playbook import Playbook
 from baton.core.step import notify, outcomes, scheduler, slow
 from baton.core.step.dependents import Dependents, Effects
-from baton.core.step.preview import DryWatcher
-from baton.core.step.watcher import Watcher
+from baton.core.step.watcher import DryWatcher, Watcher
 from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
@@ -237,7 +236,7 @@ class Engine:
         run = self.run
         state = scheduler.final_state(run.tasks, run.ledger.open.values())
         if state:
-            run.withdraw("budget")  # nothing is left to send
+            run.unask("budget")  # nothing is left to send
         if state and not run.asked:
             with run.ledger.transaction():
                 concluded = self.hooks.conclude(state)

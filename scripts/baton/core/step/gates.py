@@ -107,7 +107,7 @@ def check_outcome(job: Job, heading: str, passed: bool = False) -> Outcome:
     return Outcome("done", text, marker=markers.DONE if passed else markers.FAILED, stopped=True)
 
 
-def review_chore(run: Run, chore: Task, outcome: Outcome) -> Outcome:
+def read_verdict(run: Run, chore: Task, outcome: Outcome) -> Outcome:
     """A chore is done when it has a verdict, which its marker then holds: DONE passes and FAILED does not."""
     if chore.is_check or outcome.kind == "blocked":
         return outcome

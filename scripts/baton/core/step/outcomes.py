@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from typing import Literal
 
 from baton.base.results import read_result
 from baton.base.text import one_line
@@ -18,6 +19,8 @@ from baton.replies import limits, verdicts
 FIRST_WAIT, LONGEST_WAIT = 60.0, 1800.0  # seconds, when a limit does not say when it ends
 FREE_RETRIES = 30  # in a row. After them an outage costs attempts, so that a run does end.
 _OBSTACLES = {"account": "no_account", "balance": "no_balance", "key": "bad_key", "model": "no_such_model"}
+
+FollowUp = Literal["same_conversation", "new_attempt", "user", "nobody"]
 
 
 def with_providers_cause(run: Run, task: Task, outcome: Outcome, is_model: bool) -> Outcome:
@@ -47,11 +50,11 @@ def with_providers_cause(run: Run, task: Task, outcome: Outcome, is_model: bool)
     )
 
 
-def reviewed(hooks: Hooks, task: Task, outcome: Outcome) -> Outcome | None:
-    """The outcome once a gate, a vote and the playbook have had their say. None means not yet."""
+def weighed(hooks: Hooks, task: Task, outcome: Outcome) -> Outcome | None:
+    """The outcome once a gate, a vote and the hooks have had their say. None means not yet."""
     run = hooks.run
     if task.is_gate:
-        return gates.review_chore(run, task, outcome)
+        return gates.read_verdict(run, task, outcome)
     if task.owner:
         return hooks.owner_of(task).chore_outcome(task, outcome)
     lacks_choice = task.choices and (outcome.kind == "done" or outcome.unclear) and not _choice(task, outcome)
@@ -62,6 +65,29 @@ def reviewed(hooks: Hooks, task: Task, outcome: Outcome) -> Outcome | None:
 
 def _choice(task: Task, outcome: Outcome) -> str:
     return verdicts.choice(outcome.text, task.choices, outcome.answer)
+
+
+def how_to_ask(outcome: Outcome, converses: bool, has_attempts: bool, was_asked: bool) -> FollowUp:
+    """Who gets the short question about this ending, if it turns out to need one.
+
+    | The agent                                              | The question goes to              |
+    |--------------------------------------------------------|-----------------------------------|
+    | has had it already                                     | the user                          |
+    | holds a conversation                                   | that conversation                 |
+    | is a program that was killed with its ending unclear   | the user: a new one knows nothing |
+    | is a program, and the task has an attempt left         | a new attempt                     |
+    | is a program with an unclear ending, and it has none   | nobody: the task fails            |
+    | is a program with a clear ending, and it has none      | the user                          |
+    """
+    if was_asked or outcome.asked:
+        return "user"
+    if converses:
+        return "same_conversation"
+    if outcome.unclear and not outcome.stopped:
+        return "user"
+    if has_attempts:
+        return "new_attempt"
+    return "nobody" if outcome.unclear else "user"
 
 
 def needs_question(outcome: Outcome) -> bool:

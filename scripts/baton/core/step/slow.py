@@ -90,8 +90,8 @@ def _done(result: dict[str, Any]) -> Done[Any]:
 
 
 def _start(folder: Path, cwd: Path, request: dict[str, Any]) -> None:
-    if not (folder / "brief.md").exists():
-        write_text(folder / "brief.md", json.dumps(request))
+    # Always written anew: one that an earlier release left unstarted may name a module that has moved.
+    write_text(folder / "brief.md", json.dumps(request))
     supervisor.start(folder, [sys.executable, "-B", str(_WORKER)], cwd, environment.inherited())
 
 

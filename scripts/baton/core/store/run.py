@@ -215,9 +215,6 @@ class Run(Settings):
         self.save(task)
         self.reopen()
 
-    def update(self, task_id: str, **fields: Any) -> Task:
-        return self.save(self.task(task_id)._replace(**fields))
-
     def save(self, task: Task) -> Task:
         """Store a task. A change of state leaves an event."""
         before = self.tasks.get(task.id)
@@ -255,7 +252,8 @@ class Run(Settings):
                 self.offered = {**self.offered, key: labels}
                 self.log("question", key=key, detail=text)
 
-    def withdraw(self, key: str) -> None:
+    def unask(self, key: str) -> None:
+        """The question has been answered, or no longer matters."""
         if key in self.asked:
             with self.ledger.transaction():
                 self.asked = {other: text for other, text in self.asked.items() if other != key}

@@ -63,7 +63,7 @@ def whole_result(run: Run, task: Task) -> str:
     if not has_result(run, task):
         return ""
     result = read_result(run.result_of(task))
-    if result.problem and result.text.count("\ufffd") * 20 >= len(result.text):
+    if result.problem:
         return result.problem
     text = hide_gateway(result.text)
     marker = markers.ending(text)

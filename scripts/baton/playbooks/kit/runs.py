@@ -49,4 +49,4 @@ def renew_cost_options(run: Run, args: argparse.Namespace) -> None:
         run.notify = args.notify or run.notify
         if budget_of(args):
             run.budget = {**run.budget, **budget_of(args)}
-            run.withdraw("budget")  # it is asked again if the new one is spent too
+            run.unask("budget")  # it is asked again if the new one is spent too

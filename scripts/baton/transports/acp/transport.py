@@ -41,7 +41,7 @@ class Handle(Stopping):
 
 class AcpTransport(Transport):
     keys = frozenset({"cli", "argv", "cwd", "remote_cwd", "env", "model", *permissions.KEYS})
-    lingers = expires = needs_driver = True
+    expires = True
     longest_pause = 0.05
 
     def __init__(self, settings: Mapping[str, Any], hand_out: bool) -> None:

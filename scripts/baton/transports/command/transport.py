@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 class CommandTransport(Transport):
     keys = frozenset({"argv", "cwd", "env", "cli", "args", "model", "permissions", "allow"})
-    lingers = expires = needs_driver = True
+    expires = True
 
     def __init__(self, settings: Mapping[str, Any], may_send: bool = True) -> None:
         self._cwd = Path(Settings(settings).cwd)

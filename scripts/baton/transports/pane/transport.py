@@ -59,7 +59,6 @@ class _Wait(NamedTuple):
 
 class PaneTransport(Transport):
     keys = pane_spec.KEYS
-    lingers = True
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._panes = Panes(settings)

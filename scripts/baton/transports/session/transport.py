@@ -36,9 +36,7 @@ _REJECTED = re.compile(
 
 class SessionTransport(Transport):
     keys = frozenset({"spawn", "agent", "model", "light"})
-    lingers = True
     needs_courier = True
-    observes_slowly = True
 
     def __init__(self, settings: Mapping[str, Any], hand_out: bool = False) -> None:
         self.host = Host(settings)
