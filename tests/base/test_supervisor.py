@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from baton.base import locks
-from baton.base.process import posix, supervisor
+from baton.base.process import posix, supervisor, table
 
 # What 83ccb8c ran in place of today's supervisor.
 RELEASED = """set -C; echo $$ >"$0/claim" || exit
@@ -129,8 +129,8 @@ def test_a_program_outlives_its_supervisor(folder):
 def test_a_program_with_a_supervisor_of_its_own_goes_on(folder):
     inner = folder / "inner"
     code = (
-        f"import os, pathlib, sys, time; sys.path.insert(0, {str(Path(supervisor.__file__).parents[2])!r});"
-        "from baton.base import supervisor;"
+        f"import os, pathlib, sys, time; sys.path.insert(0, {str(Path(supervisor.__file__).parents[3])!r});"
+        "from baton.base.process import supervisor;"
         f"supervisor.start(pathlib.Path('inner'), ['sh', '-c', {NOTE_PID!r}], '.', os.environ);"
         "time.sleep(300)"
     )
@@ -156,7 +156,7 @@ def test_what_cannot_be_stopped_is_named(folder, monkeypatch):
 
 
 def test_without_proc_the_tree_is_found_by_ps(folder, monkeypatch):
-    monkeypatch.setattr(posix, "_from_proc", posix.from_ps)
+    monkeypatch.setattr(table, "has_proc", lambda: False)
     start(folder, f"setsid sh -c '{NOTE_PID}' >/dev/null 2>&1 &")
     pid = noted_pid(folder)
     assert status_of(folder) == 0

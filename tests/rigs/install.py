@@ -29,7 +29,15 @@ ACP = [
     "@qwen-code/qwen-code@0.24.4",
 ]
 SYSTEM = ["chromium", "fonts-noto-cjk", "git", "iproute2", "procps", "libevent-core-2.1-7", "libutempter0"]
-SYSTEM += ["wine", "wine64", "libwrap0", "openssh-client", "libreoffice-writer-nogui", "poppler-utils"]
+SYSTEM += [
+    "wine",
+    "wine64",
+    "libwrap0",
+    "openssh-client",
+    "libreoffice-writer-nogui",
+    "poppler-utils",
+    "lsof",
+]
 
 
 def call(*argv, **options):

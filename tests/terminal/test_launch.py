@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from baton.base.errors import BatonError
+from baton.base.process import table
 from baton.terminal import launch, processes
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
@@ -86,12 +87,14 @@ def test_a_plain_command_gets_its_words_untouched_and_knows_its_pane(rig, tmux):
     rig.tmux.shows(pane.id, f"{rig.tmux.socket} {pane.id} {words}")
 
 
-def test_ps_finds_the_same_foreground_as_proc(rig, tmux):
+def test_ps_finds_the_same_foreground_as_proc(rig, tmux, monkeypatch):
     pane = rig.tmux.open("bash", "--norc")
     rig.tmux("send-keys", "-t", pane, "cat", "Enter")
     until(lambda: tmux.find(pane).command == "cat")
-    found = processes.from_ps(tmux.find(pane).tty)
-    assert [process[:2] for process in processes.foreground(tmux.find(pane))] == [(found[0].pid, ["cat"])]
+    [from_proc] = processes.foreground(tmux.find(pane))
+    monkeypatch.setattr(table, "has_proc", lambda: False)
+    found = processes.foreground(tmux.find(pane))
+    assert [process[:2] for process in found] == [(from_proc.pid, ["cat"])] == [from_proc[:2]]
     assert [os.path.basename(process.program) for process in found] == ["cat"]
 
 

@@ -6,12 +6,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from baton.base.process.table import is_alive
 from baton.base.results import read_result
 from baton.replies import markers
 from baton.terminal.detect import BETWEEN_STEPS, CATCH_UP
 from baton.terminal.note import digest, gist
 from baton.terminal.pane import Terminal
-from baton.terminal.processes import is_alive
 from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOWN, Screen
 from baton.terminal.tmux import Pane, Tmux
 from baton.terminal.transcript import Transcript, Turn, changed_at

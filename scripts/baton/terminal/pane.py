@@ -6,6 +6,7 @@ import re
 import time
 from pathlib import Path
 
+from baton.base.process import table
 from baton.terminal import processes
 from baton.terminal.lines import read_lines, read_tty
 from baton.terminal.note import Note, digest, gist, read_note
@@ -102,7 +103,7 @@ class Terminal:
         self.pane, self.text = pane, text
         if pane.dead:
             return Screen(EXITED, f"the pane {pane.name} is dead. It last showed:\n{last_words(lines)}")
-        if not self.process or pane.command != before.command or not processes.is_alive(self.process.pid):
+        if not self.process or pane.command != before.command or not table.is_alive(self.process.pid):
             self._recognise()
         if not self.process and any(process.is_shell for process in self._foreground):
             return Screen(EXITED, f"the pane {pane.name} is at a shell. It last showed:\n{last_words(lines)}")

@@ -6,8 +6,8 @@ import os
 import re
 import sys
 import time
-from pathlib import Path
 
+from baton.base.process import table
 from baton.terminal import processes
 from baton.terminal.box import holds
 from baton.terminal.note import digest
@@ -60,18 +60,20 @@ def end_commands(terminal: Terminal, since: float) -> list[str]:
     from baton.base.process import posix
 
     pane, since = terminal.pane, max(since, terminal.note.at if terminal.note.entered else 0)
-    listed, ages = list(posix.from_ps()), processes.ages()
+    within = time.time() - since + 1
+    listed, strays = table.everything(), posix.strays_of(pane.pid, within)
+    environments = table.environments([entry.pid for entry in listed])
     cli = {process.pid for process in processes.foreground(pane)}
     started, spared = set(), {os.getpgrp()}
-    for process in listed:
-        variables = process.environment
-        is_of_pane = f"TMUX_PANE={pane.id}\0" in variables and f"TMUX={pane.socket}," in variables
-        is_old = ages.get(process.pid, 0) > time.time() - since + 1
-        if is_old or process.pid in (pane.pid, *cli) or f"{posix.MARK}=" in variables:
-            spared.add(process.group)
-        elif is_of_pane or process.parent in cli:
-            started.add(process.group)
-    return [name for group in started - spared for name in posix.end_tree(Path(pane.tty), group, "")]
+    for entry in listed:
+        variables = environments[entry.pid]
+        socket = variables.get("TMUX", "").rsplit(",", 2)[0]
+        if entry.age > within or entry.pid in (pane.pid, *cli) or posix.MARK in variables:
+            spared.add(entry.group)
+        elif (socket, variables.get("TMUX_PANE")) == (pane.socket, pane.id) or entry.parent in cli:
+            started.add(entry.group)
+    left = [entry for group in started - spared for entry in posix.end_group(group)]
+    return posix.names([*left, *strays])
 
 
 def _shows(terminal: Terminal, mode: str) -> bool:

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable
+
+from baton.base.process import table
+from baton.base.process.table import Entry
 
 assert sys.platform != "win32"
 
@@ -25,16 +25,6 @@ MARK = "BATON_SUPERVISOR"  # the environment variable that says whose tree a pro
 GRACE = 2.0  # seconds between asking a tree to stop and killing it
 KILLING = 5.0  # seconds after which a process that is still there counts as one that cannot be stopped
 _PR_SET_CHILD_SUBREAPER = 36
-_MARKED = re.compile(rf"(?:^|[\0 ]){MARK}=(\w+)")
-
-
-class Process(NamedTuple):
-    pid: int
-    parent: int
-    group: int
-    born: str  # tells it from a later process with the same pid
-    name: str
-    environment: str
 
 
 def mark_of(folder: Path) -> str:
@@ -52,8 +42,55 @@ def orphan_adopter() -> Callable[[], object] | None:
 
 
 def end_tree(folder: Path, leader: int | None, known_by: str) -> list[str]:
-    """Ask the tree to end, then kill it. Returns the names of the processes that are left."""
-    mark = mark_of(folder)
+    """End the tree of the supervisor in `folder`, whose pid is `leader`. Names what is left."""
+    strays = strays_of(leader) if leader else []
+    left = _end(mark_of(folder), leader, known_by)
+    return names([*left, *strays])
+
+
+def end_group(group: int) -> list[Entry]:
+    """End a process group and all that it started. Returns what is left."""
+    return _end(None, group, "")
+
+
+def strays_of(pid: int, within: float | None = None) -> list[Entry]:
+    """Background shell jobs that a process may have left on macOS, in the last `within` seconds or its life.
+
+    There an orphan has no parent that tells whose it is, and Apple's programs show no environment. All that
+    is known is that its shell has ended, and that it runs in the same folder. It could be somebody else's,
+    so it is named to the user and never killed.
+    """
+    if table.has_proc():
+        return []
+    listed = {entry.pid: entry for entry in table.everything()}
+    if pid not in listed:
+        return []
+    within = listed[pid].age if within is None else within
+    jobs = {
+        entry.pid: entry for entry in listed.values() if entry.session not in listed and entry.age <= within
+    }
+    orphans = [entry for entry in jobs.values() if entry.parent not in jobs]
+    if not orphans:
+        return []
+    pids = [pid, *(entry.pid for entry in orphans)]
+    variables, folders = table.environments(pids), table.folders(pids)
+    folder = folders.get(pid, "/")
+    return [
+        entry
+        for entry in orphans
+        if "PATH" not in variables[entry.pid] and Path(folders.get(entry.pid, folder)).is_relative_to(folder)
+    ]
+
+
+def names(entries: list[Entry]) -> list[str]:
+    """How the user is told of those that still run."""
+    running = {(entry.pid, entry.born) for entry in table.everything()} if entries else set()
+    found = (f"{entry.name} (pid {entry.pid})" for entry in entries if (entry.pid, entry.born) in running)
+    return list(dict.fromkeys(found))
+
+
+def _end(mark: str | None, leader: int | None, known_by: str) -> list[Entry]:
+    """Ask the tree to end, then kill it. Returns what is left."""
     tree = _members(mark, leader, known_by, [])
     _signal(tree, signal.SIGTERM)
     asked, pause = time.monotonic(), 0.005
@@ -63,64 +100,40 @@ def end_tree(folder: Path, leader: int | None, known_by: str) -> list[str]:
         tree = _members(mark, leader, known_by, tree)
         if time.monotonic() > asked + GRACE:
             # The supervisor goes last, as it adopts whatever the others start in the meantime.
-            others = [process for process in tree if process.pid != leader]
+            others = [entry for entry in tree if entry.pid != leader]
             if not (_signal(others, signal.SIGKILL) or _signal(tree, signal.SIGKILL)):
                 break
-    return [f"{process.name} (pid {process.pid})" for process in _members(mark, leader, known_by, tree)]
+    return _members(mark, leader, known_by, tree)
 
 
-def _signal(processes: list[Process], number: int) -> bool:
+def _signal(entries: list[Entry], number: int) -> bool:
     """Whether any of them could be signalled."""
     reached = False
-    for process in processes:
+    for entry in entries:
         with suppress(ProcessLookupError, PermissionError):
-            os.kill(process.pid, number)
+            os.kill(entry.pid, number)
             reached = True
     return reached
 
 
-def _members(mark: str, leader: int | None, known_by: str, earlier: list[Process]) -> list[Process]:
-    known = {(process.pid, process.born) for process in earlier}
-    tree: list[Process] = []
-    children: dict[int, list[Process]] = {}
-    for process in _from_proc() if os.path.exists("/proc/self/stat") else from_ps():
-        marked = _MARKED.search(process.environment)
-        if (
-            process.group == leader
-            or (process.pid, process.born) in known
-            or (marked[1] == mark if marked else known_by and f"{known_by}\0" in process.environment)
-        ):
-            tree.append(process)
-        elif not marked:  # with another mark, it has a supervisor of its own
-            children.setdefault(process.parent, []).append(process)
-    for process in tree:
-        tree += children.pop(process.pid, [])
-    return [process for process in tree if process.pid != os.getpid()]
-
-
-def _from_proc() -> Iterator[Process]:
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        name, _, rest = _read(f"/proc/{pid}/stat").partition("(")[2].rpartition(")")
-        fields = rest.split()
-        if fields and (fields[0] not in "ZX" or int(fields[17]) > 1):  # a zombie's other threads may go on
-            environment = _read(f"/proc/{pid}/environ")
-            yield Process(int(pid), int(fields[1]), int(fields[2]), fields[19], name, environment)
-
-
-def _read(path: str) -> str:
-    """Empty if the process has ended, or is another user's."""
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        return os.fsdecode(file.read())
-    return ""
-
-
-def from_ps() -> Iterator[Process]:
-    with_environment = "-E" if sys.platform == "darwin" else "e"
-    argv = ["/bin/ps", "axww", with_environment, "-o", "pid=,ppid=,pgid=,stat=,lstart=,command="]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, env={"LC_ALL": "C"}) as ps:
-        lines = os.fsdecode(ps.communicate()[0]).splitlines()
-    for row in map(str.split, lines):
-        if len(row) > 9 and row[0].isdecimal() and int(row[0]) != ps.pid and row[3][0] != "Z":
-            pid, parent, group = map(int, row[:3])
-            name, environment = os.path.basename(row[9]), "\0".join([*row[10:], ""])
-            yield Process(pid, parent, group, " ".join(row[4:9]), name, environment)
+def _members(mark: str | None, leader: int | None, known_by: str, earlier: list[Entry]) -> list[Entry]:
+    """Those in the leader's group, with the mark or found `earlier`, and then all that they started."""
+    known = {(entry.pid, entry.born) for entry in earlier}
+    name, _, value = known_by.partition("=")
+    listed = table.everything()
+    environments = table.environments([entry.pid for entry in listed])
+    tree: list[Entry] = []
+    started_by: dict[int, list[Entry]] = {}
+    for entry in listed:
+        variables = environments[entry.pid]
+        is_marked = (
+            variables[MARK] == mark if MARK in variables else bool(name) and variables.get(name) == value
+        )
+        if is_marked or entry.group == leader or (entry.pid, entry.born) in known:
+            tree.append(entry)
+        elif MARK not in variables:  # with another mark, it has a supervisor of its own
+            for starter in {entry.parent, entry.session} - {entry.pid}:
+                started_by.setdefault(starter, []).append(entry)
+    for entry in tree:
+        tree += started_by.pop(entry.pid, [])
+    return list({entry.pid: entry for entry in tree if entry.pid != os.getpid()}.values())
