@@ -1,31 +1,45 @@
 """The table of what each release can do, against what was found in the releases themselves."""
 
+import json
 from typing import get_args
 
 import pytest
 
 from baton.openclaw.capabilities import BEGINS, Capability
 from baton.openclaw.release import parse_release
+from rigs.tools import TOOLS
 
 
 def test_every_capability_has_a_first_release():
     assert set(get_args(Capability)) == set(BEGINS)
 
 
-@pytest.mark.parametrize(
-    ("name", "without", "with_it"),
-    [
-        ("parallel_sends", "2026.4.15", "2026.4.19-beta.1"),
-        ("woken_turn_adds_no_job", "2026.4.15", "2026.4.27"),
-        ("reply_skip", "2026.4.15", "2026.5.28"),
-        ("exec_timeout_seconds", "2026.7.35", "2026.8.1"),
-        ("automations_tool", "2026.7.35", "2026.8.1"),
-        ("triggers_by_default", "2026.7.35", "2026.8.2"),
-        ("script_jobs", "2026.8.2", "2026.9.6"),
-        ("quiet_spawn", "2026.8.2", "2026.9.1"),
-        ("code_mode", "2026.9.5", "2026.10.1"),
-    ],
-)
-def test_a_release_has_what_began_by_then(name, without, with_it):
-    assert not parse_release(without).has(name)
-    assert parse_release(with_it).has(name)
+def test_releases_compare_by_number_and_a_beta_has_what_its_release_has():
+    assert not parse_release("2026.8.30").has("quiet_spawn")
+    assert parse_release("2026.9.1-beta.1").has("quiet_spawn") and parse_release("2026.10.0").has(
+        "quiet_spawn"
+    )
+
+
+# What a release's own manual has once it can do a thing.
+WORDS = {
+    "automations_tool": "`automations`",
+    "config_patch_command": "config patch",
+    "keyed_roster": "agents.entries",
+    "light_spawn": "lightContext",
+    "quiet_spawn": "expectsCompletionMessage",
+    "reply_skip": "REPLY_SKIP",
+    "triggers": "triggers.enabled",
+    "usage_series": "sessions.usage.timeseries",
+}
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("folder", ["openclaw-2026.8.2", "cli"])
+def test_the_table_agrees_with_the_manual_of_an_installed_release(folder):
+    package = TOOLS / folder / "node_modules/openclaw"
+    release = parse_release(json.loads((package / "package.json").read_bytes())["version"])
+    manual = "".join(page.read_text(encoding="utf-8") for page in package.glob("docs/**/*.md"))
+    assert {name: release.has(name) for name in WORDS} == {
+        name: word in manual for name, word in WORDS.items()
+    }

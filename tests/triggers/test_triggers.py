@@ -1,4 +1,4 @@
-"""Scores a model's choice of tier. CI has no model, so it scores the stored labels.
+"""Keeps the guidance on tiers from changing unscored. CI has no model, so it scores stored labels.
 
 triggers.jsonl is model-labelled, and was held out while SKILL.md was written. labels.jsonl comes from a model
 that saw only prompt.md, SKILL.md and the messages. To label again, put those two files in an empty folder
@@ -26,11 +26,8 @@ def guidance_digest():
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
 
 
-def test_the_labels_were_made_with_todays_guidance():
-    assert guidance_digest() == LABELLED_WITH
-
-
-def test_95_percent_are_right_and_no_tier_3_message_is_dispatched():
+def test_todays_skill_md_has_been_scored_at_95_percent_with_no_tier_3_message_dispatched():
+    assert guidance_digest() == LABELLED_WITH, "SKILL.md has changed: label the messages again (see above)"
     wanted, given = ([row["tier"] for row in rows(name)] for name in ("triggers.jsonl", "labels.jsonl"))
     pairs = list(zip(wanted, given))
     assert len(given) == len(wanted)
