@@ -3,6 +3,7 @@
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import venv
@@ -11,7 +12,15 @@ from pathlib import Path
 
 from rigs.bundle import bundle_files, copy_files
 from rigs.desk import Desk, task
-from rigs.tools import until
+from rigs.tools import SCRIPTS, until
+
+# A process's peak counts the size of the one that started it, so a bare Python starts the command.
+_PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+PEAK_MEMORY = [sys.executable, "-IS", "-c", _PRINT_PEAK]
 
 
 @contextmanager
@@ -35,7 +44,7 @@ def handover():
         times = list(map(float, (desk.folder / "times").read_text().split()))
     gaps = [started - written for written, started in zip(times[1::2], times[2::2])]
     slow = statistics.quantiles(gaps, n=20)[-1]
-    return [("Result written to dependent started, p95 of 40", f"{slow:.2f} s", "0.3 s", slow <= 0.3)]
+    return [("Result written to dependent started, p95 of 40", f"{slow:.2f} s", "0.1 s", slow <= 0.1)]
 
 
 def status():
@@ -57,7 +66,7 @@ def status():
             bare, ours = map(statistics.median, zip(*pairs))
             figure = f"{ours / bare:.1f} times ({ours * 1000:.0f} ms, {bare * 1000:.0f} ms)"
             rows.append(
-                (f"check_status.py, {name} run, against `-c pass`", figure, "5 times", ours <= 5 * bare)
+                (f"check_status.py, {name} run, against `-c pass`", figure, "4 times", ours <= 4 * bare)
             )
         desk.json("cancel", running)
     return rows
@@ -67,10 +76,9 @@ def scale():
     def measure(count):
         with fresh_desk() as desk:
             plan, started = chain(desk, count, "echo [DONE]"), time.perf_counter()
-            with desk.spawn("run", plan) as driver:
-                _, exit_status, usage = os.wait4(driver.pid, 0)
-            assert exit_status == 0
-            return time.perf_counter() - started, usage.ru_maxrss / 1024
+            driver = [sys.executable, SCRIPTS / "orchestrate.py", "run", plan]
+            kilobytes = subprocess.check_output([*PEAK_MEMORY, *driver], env=desk.env, cwd=desk.folder)
+            return time.perf_counter() - started, int(kilobytes) / 1024
 
     (small, _), (large, megabytes) = measure(100), measure(1000)
     ratio = f"{large / small:.1f} times ({large:.1f} s, {small:.1f} s)"
