@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from playbooks.quick import call
 from rigs.desk import WORKER, states, task
 
 BAD = [
@@ -48,7 +49,7 @@ def assert_refused(desk, done, message):
 
 @pytest.mark.parametrize(("tasks", "fields", "message"), BAD, ids=[case[2] for case in BAD])
 def test_a_bad_plan_is_refused_with_the_cause(desk, tasks, fields, message):
-    assert_refused(desk, desk.plain("start", desk.plan(*tasks, **fields)), message)
+    assert_refused(desk, call(["start", desk.plan(*tasks, **fields)], desk.env, desk.folder), message)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +86,7 @@ def test_keys_and_references_may_be_in_any_letter_case(desk):
     assert [start["agent"] for start in desk.starts()] == ["Lint", "Lint"]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("fields", [{"tier": 2}, {"tier": 2, "auto": True}, {"chosen_by": "model"}])
 def test_nothing_is_sent_without_consent(desk, fields):
     run = desk.run(task("a"), **fields)

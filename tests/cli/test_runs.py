@@ -104,6 +104,7 @@ def test_cancel_stops_workers_and_reports_what_finished(desk):
     until(lambda: not is_alive(worker))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("count", [3, 40])
 def test_what_is_printed_stays_small_and_keeps_endings(desk, count):
     text = "开头" + "长````\n" * 20_000 + "\nThe very end.\n[DONE]"

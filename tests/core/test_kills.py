@@ -76,6 +76,7 @@ def test_scenario_duplicate_dispatch_a_killed_driver_loses_and_repeats_nothing(d
         assert_whole(desk, desk.json("report", folder))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("round_", range(3))
 def test_four_drivers_share_one_run(desk, round_):
     folder = held_run(desk)

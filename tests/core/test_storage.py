@@ -54,6 +54,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_ledger_still_reports_the_result_files(desk, damage):
     DAMAGE[damage](Path(desk.run(task("a"), task("b"))["run"]) / "ledger.db")

@@ -60,6 +60,7 @@ def random_policy(rng, nested=True):
     return {**policy, **rng.choice([{}, {"profile": "minimal"}, {"profile": "coding"}])}
 
 
+@pytest.mark.heavy
 def test_the_patch_opens_random_stacks_of_policy(tmp_path):
     rng, blocked = random.Random(2), 0
     for _ in range(250):

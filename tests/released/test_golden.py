@@ -7,6 +7,7 @@ from released.stories import GOLDEN
 from released.user import User
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", GOLDEN)
 def test_a_whole_run_is_as_recorded(name, tmp_path):
     with User(tmp_path) as user:

@@ -26,6 +26,7 @@ def progress(run):
     return run["state"], [(task["id"], task["state"], task["attempt"]) for task in run["tasks"]]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", GOLDEN)
 def test_a_stored_run_ends_as_a_fresh_one_does_and_no_work_is_done_twice(release, name, user):
     snapshot.restore(release, name, user)
@@ -40,6 +41,7 @@ def test_a_stored_run_ends_as_a_fresh_one_does_and_no_work_is_done_twice(release
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", PLANS)
 def test_a_stored_plan_goes_on_from_its_gate_or_vote_and_keeps_its_files(name, user):
     snapshot.restore("6021714", name, user)

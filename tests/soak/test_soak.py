@@ -13,6 +13,7 @@ def faults(folder, kind, seeds):
         yield from (f"seed {seed}: {fault}" for fault in Soak(folder / str(seed), seed, [kind]).play())
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", SPECS)
 def test_no_false_done_no_lost_result_and_no_work_twice_at_once(tmp_path, kind):
     assert list(faults(tmp_path, kind, range(3))) == []

@@ -7,6 +7,8 @@ import pytest
 from playbooks.team.night import facts, refused
 from rigs.tools import script
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture
 def busy(night):

@@ -8,6 +8,8 @@ from baton.base.errors import BatonError
 from baton.playbooks.team.model import parse_quiet_hours
 from rigs.desk import is_alive
 
+pytestmark = pytest.mark.heavy
+
 
 def test_a_stalled_engineer_is_nudged_and_then_replaced_by_one_that_gets_the_history(night):
     night.up(night.project("api: API {draft commit hang; hang; write}"))
