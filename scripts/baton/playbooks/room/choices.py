@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
 from baton.base.text import one_line
-from baton.core.control import answers, questions
+from baton.core.control import answers
 from baton.core.control.questions import Question
 from baton.core.step.engine import Engine
 from baton.playbooks.room import opening
-from baton.playbooks.room.flow import OWN_OPTIONS, Flow
+from baton.playbooks.room.flow import OWN_OPTIONS, Flow, labels
 from baton.playbooks.room.followup import suggestions
 from baton.playbooks.room.parse.brief import read_brief
 from baton.playbooks.room.parse.lines import bare, labelled
 from baton.playbooks.room.session import Session, with_new
 from baton.playbooks.room.state import Answered
+from baton.playbooks.room.words import WORDS
 
 MAX_OPTIONS = 3
 
+_STOPS = {"drop", "cancel"}
 _CHINESE = {
     "转型": "pivot",
     "继续": "continue",
@@ -59,39 +61,40 @@ def pending(session: Session) -> list[Choice]:
     if run.state == "failed":
         failed = [task for task in run.tasks.values() if task.state == "failed"]
         text = " ".join(f"{task.agent.upper()} ({task.id}): {one_line(task.note)}" for task in failed)
-        return [
-            _choice(session, "failed", "failed", session.say("ask_failed", failures=text), ("retry", "stop"))
-        ]
+        options = labels(session, "failed", ("retry", "stop"))
+        return [_choice(session, "failed", "failed", session.say("ask_failed", failures=text), options)]
     return [_from_question(session, question) for question in run.questions()]
 
 
 def _from_question(session: Session, question: Question) -> Choice:
-    """The engine's options, but a room has no use for dropping one task: it stops instead."""
+    """A question's own options, laid out. But a room cannot do without a task, so it stops instead."""
     key, text = question.key, question.text
-    if question.kind == "playbook":
-        return _choice(session, key, key, text, OWN_OPTIONS[key])
+    if question.kind == "playbook" and key in OWN_OPTIONS:
+        return _own_choice(session, key, text)
     asker = f"{session.run.tasks[question.task].agent.upper()}: " if question.task else ""
     if question.kind != "blocked":
-        options = [_from_option(session, option) for option in question.options]
-        return _choice(session, key, question.kind, asker + text, ())._replace(options=options)
+        options = {option.key: option.label for option in question.options if option.key not in _STOPS}
+        if _STOPS.intersection(question.option_keys):
+            options["stop"] = session.say("stop")
+        return _choice(session, key, question.kind, asker + text, options)
     text, offered, advised = _role_question(text)
-    choice = _choice(session, key, "question", asker + text, ("assume", "stop"))
+    choice = _choice(session, key, "question", asker + text, labels(session, "question", ("assume", "stop")))
     if offered:
-        options = [Offer("own", option) for option in offered]
-        choice = choice._replace(options=options, recommendation=session.say("advise_first"))
+        own = [Offer("own", option) for option in offered]
+        choice = choice._replace(options=own, recommendation=session.say("advise_first"))
     return choice._replace(recommendation=advised or choice.recommendation)
 
 
-def _from_option(session: Session, option: questions.Option) -> Offer:
-    if option.key in ("drop", "cancel"):
-        return Offer("stop", session.say("stop"))
-    return Offer(option.key, option.label[:1].upper() + option.label[1:] + session.say("stop_mark"))
+def _own_choice(session: Session, key: str, question: str) -> Choice:
+    return _choice(session, key, key, question, labels(session, key, OWN_OPTIONS[key]))
 
 
-def _choice(session: Session, key: str, kind: str, question: str, keys: Sequence[str]) -> Choice:
-    options = [Offer(name, session.say(name if name == "stop" else f"{kind}_{name}")) for name in keys]
+def _choice(session: Session, key: str, kind: str, question: str, options: Mapping[str, str]) -> Choice:
+    stop = session.say("stop_mark")
+    offers = [Offer(name, label[:1].upper() + label[1:] + stop) for name, label in options.items()]
+    advice = session.say(f"advise_{kind}" if f"advise_{kind}" in WORDS else "advise")
     default = session.say("silence_overdue" if kind == "overdue" else "silence")
-    return Choice(key, kind, question, options, session.say(f"advise_{kind}"), default)
+    return Choice(key, kind, question, offers, advice, default)
 
 
 def _role_question(text: str) -> tuple[str, list[str], str]:
@@ -124,7 +127,7 @@ def open_to_user(session: Session) -> list[Choice]:
     if session.run.state != "done":
         return pending(session)
     options = [Offer(action.key, f"{action.role.upper()}: {action.text}") for action in suggestions(session)]
-    advice, default = session.say("advise_next"), session.say("silence_next")
+    advice, default = session.say("advise"), session.say("silence_next")
     return [Choice("next", "next", session.say("ask_next"), options, advice, default)]
 
 
@@ -154,7 +157,7 @@ def settle(session: Session, key: str, answer: str) -> None:
     """Carry out the answer to one of the room's own questions, in the transaction that withdraws it."""
     flow = Flow(session)
     question = session.say(f"asked_{key}")
-    option, note = _picked(_choice(session, key, key, question, OWN_OPTIONS[key]), answer)
+    option, note = _picked(_own_choice(session, key, question), answer)
     said = f"{option.text} {note}".strip()
     session.answered = with_new(
         session.answered, Answered(task=flow.previous[-1], text=question, answer=said)

@@ -140,7 +140,9 @@ class Flow:
             self._next_phase()
 
     def _ask(self, key: str, **values: object) -> None:
-        self.run.ask(key, self.session.say(f"ask_{key}", **values), OWN_OPTIONS[key])
+        self.run.ask(
+            key, self.session.say(f"ask_{key}", **values), labels(self.session, key, OWN_OPTIONS[key])
+        )
 
     def _affected(self, book: Book, void: Decision) -> list[str]:
         """The owner, and the roles that have already built on the decision."""
@@ -197,6 +199,11 @@ class Flow:
 
     def _is_outdated(self, book: Book) -> bool:
         return bool(self.session.basis != _basis(book) and len(self.session.tasks("blueprint")) < MAX_DRAFTS)
+
+
+def labels(session: Session, kind: str, keys: Sequence[str]) -> dict[str, str]:
+    """The words for each option of a question that the room puts."""
+    return {key: session.say(key if key == "stop" else f"{kind}_{key}") for key in keys}
 
 
 def _basis(book: Book) -> dict[str, int]:

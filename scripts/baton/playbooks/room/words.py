@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from baton.base.words import Words
 
-_WORDS = {
+WORDS = {
     "goal_forward": ("War room {name}: {about}", "作战室 {name}：{about}"),
     "goal_reverse": ("Reverse war room {name}: {about}", "反向作战室 {name}：{about}"),
     "session": ("Session {number}", "第 {number} 场"),
@@ -121,17 +121,18 @@ _WORDS = {
         "Baton 继续观察，结果一到就收下。",
     ),
     "silence_next": ("nothing more runs.", "不再运行任何任务。"),
-    "stop": ("Stop this session, and keep what it has written.", "结束本场，保留已有产出。"),
+    # The label of an option reads on from "Tell me to ...". The board makes a sentence of it.
+    "stop": ("stop this session, and keep what it has written", "结束本场，保留已有产出"),
     "ask_proof": (
         "Wave 0 gave VERDICT: FAIL, so no other role has started. See {path}: {found}",
         "第 0 波的判定是 VERDICT: FAIL，其他角色均未启动。详见 {path}：{found}",
     ),
     "asked_proof": ("Wave 0 failed.", "第 0 波验证未通过。"),
     "proof_pivot": (
-        "Pivot, and run wave 0 again (edit BRIEF.md, or add the new direction to your answer).",
-        "转型后重跑第 0 波（修改 BRIEF.md，或在答复里写明新方向）。",
+        "pivot, and run wave 0 again (edit BRIEF.md, or add the new direction to your answer)",
+        "转型后重跑第 0 波（修改 BRIEF.md，或在答复里写明新方向）",
     ),
-    "proof_continue": ("Go on anyway, with the failure on record.", "仍然继续，并把这次失败记录在案。"),
+    "proof_continue": ("go on anyway, with the failure on record", "仍然继续，并把这次失败记录在案"),
     "advise_proof": (
         "1, as every later wave would build on the failed assumption.",
         "1，否则后面每一波都建立在不成立的假设上。",
@@ -142,19 +143,16 @@ _WORDS = {
     ),
     "asked_pivot": ("The pivot gate reached its limit.", "转型关卡的打回次数已到上限。"),
     "pivot_continue": (
-        "Go on without a replacement, and list the gap as an open risk.",
-        "不再补决策，继续推进，并把缺口列为未决风险。",
+        "go on without a replacement, and list the gap as an open risk",
+        "不再补决策，继续推进，并把缺口列为未决风险",
     ),
     "pivot_rework": (
-        "Send it back once more (add your direction to the answer).",
-        "再打回一次（可在答复里写明你的意见）。",
+        "send it back once more (add your direction to the answer)",
+        "再打回一次（可在答复里写明你的意见）",
     ),
     "advise_pivot": ("1, unless you have a fact that would settle it.", "1，除非你掌握能了结分歧的新事实。"),
-    "advise_paused": ("1.", "1。"),
-    "question_assume": (
-        "Go on with the safest assumption, and state it.",
-        "按最稳妥的假设继续，并写明该假设。",
-    ),
+    "advise": ("1.", "1。"),
+    "question_assume": ("go on with the safest assumption, and state it", "按最稳妥的假设继续，并写明该假设"),
     "advise_question": ("answer in your own words; otherwise 1.", "直接用你的话答复；拿不准就选 1。"),
     "advise_first": (
         "1, the role's first choice; or answer in your own words.",
@@ -170,13 +168,9 @@ _WORDS = {
     "advise_permission": ("none: only you can judge this.", "无，这只能由你判断。"),
     "advise_terminal": ("answer in the role's own terminal.", "请到该角色的终端里答复。"),
     "ask_failed": ("Out of attempts. {failures}", "尝试次数已用完。{failures}"),
-    "failed_retry": (
-        "Try the failed tasks again. Finished ones are kept.",
-        "重试失败的任务，已完成的不重做。",
-    ),
+    "failed_retry": ("try the failed tasks again. Finished ones are kept", "重试失败的任务，已完成的不重做"),
     "advise_failed": ("1, once the cause is fixed.", "排除原因后选 1。"),
     "ask_next": ("The same roles can now build on the result.", "同一批角色可以在此基础上继续产出。"),
-    "advise_next": ("1.", "1。"),
     "do_prd": ("Write a complete product requirements document.", "编写完整的产品需求文档（PRD）。"),
     "do_scaffold": ("Scaffold the project so that it builds and runs.", "搭建能构建、能运行的项目骨架。"),
     "do_mockups": ("Draw detailed mockups of the main screens.", "绘制主要界面的详细线框图。"),
@@ -289,4 +283,4 @@ _WORDS = {
     "sound": ("No rule is broken.", "没有发现违规。"),
 }
 
-say = Words(_WORDS).say
+say = Words(WORDS).say
