@@ -70,6 +70,7 @@ def test_wave_0_has_30_minutes_and_is_asked_for_a_verdict_that_it_left_out(stage
 def test_a_roles_question_has_three_options_at_most(stage, answer, heard):
     (choice,) = stage.init().script({"w1-arch": [QUESTION, "{usual}"]}).run()["choices"]
     assert [option["text"] for option in choice["options"]] == ["None", "AWS", "Azure"]
+    assert "4. Both" in choice["question"]
     assert choice["recommendation"] == "2, as the team knows it"
     assert stage.json("answer", answer)["state"] == "done"
     assert f"The user's answer: {heard}\n" in stage.brief("w1-arch", 2)

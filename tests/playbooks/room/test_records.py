@@ -161,3 +161,19 @@ def test_a_file_that_cannot_be_decoded_is_left_alone_and_stops_nothing(stage, na
 
     stage.write(name, sound)
     assert stage.run()["warnings"] == [] and len(stage.entries()) == 1
+
+
+def test_an_attack_that_cannot_be_logged_is_an_open_risk_of_the_blueprint(stage):
+    attacks = (
+        "[C-###] CHALLENGE — card numbers are stored in clear — KILLED\n"
+        "[C-###] CHALLENGE to D099 — there is no backup — WOUNDED\n"
+        "[C-###] CHALLENGE to D001 — one region only\n\n"
+        "[C-###] CHALLENGE — the name is fine — SURVIVE"
+    )
+    assert stage.init().script({"w1-chaos": attacks}).run()["state"] == "done"
+    risks = stage.read("artifacts/SHOP-BLUEPRINT.md").partition("## Open risks")[2]
+    assert sorted(line.partition("not answered: ")[2] for line in risks.strip().split("\n")) == [
+        "card numbers are stored in clear.",
+        "one region only.",
+        "there is no backup.",
+    ]

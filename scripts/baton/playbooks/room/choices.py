@@ -102,7 +102,8 @@ def _role_question(text: str) -> tuple[str, list[str], str]:
     rest, offered, advised = [], [], ""
     for line in text.split("\n"):
         option, advice = _OPTION.fullmatch(line), labelled(bare(line), _RECOMMENDATION)
-        if option and not option[1].rstrip().endswith(("?", "？")):
+        # Options past the limit stay in the question, for the user to choose in their own words.
+        if option and len(offered) < MAX_OPTIONS and not option[1].rstrip().endswith(("?", "？")):
             offered.append(bare(option[1]))
         elif advice:
             advised = advice
@@ -110,7 +111,7 @@ def _role_question(text: str) -> tuple[str, list[str], str]:
             rest.append(line)
     if len(offered) < 2:
         return text, [], advised
-    return "\n".join(rest).strip(), offered[:MAX_OPTIONS], advised
+    return "\n".join(rest).strip(), offered, advised
 
 
 def describe(session: Session, choice: Choice) -> list[str]:

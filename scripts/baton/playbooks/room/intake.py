@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import islice
 
 from baton.base.text import clip, one_line
@@ -11,7 +12,7 @@ from baton.playbooks.room.book import Book, Challenge
 from baton.playbooks.room.documents import comms, logs
 from baton.playbooks.room.faults import MAX_ENTRIES
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import challenges
+from baton.playbooks.room.parse.challenges import SURVIVE, challenges, ruling, without_target
 from baton.playbooks.room.parse.decisions import (
     WHOLE_BLUEPRINT,
     DecisionLine,
@@ -19,7 +20,7 @@ from baton.playbooks.room.parse.decisions import (
     decisions,
     replaced,
 )
-from baton.playbooks.room.parse.formats import BLOCKER, COUNTER, NEXT, all_values
+from baton.playbooks.room.parse.formats import ANY_CHALLENGE, BLOCKER, COUNTER, NEXT, all_values
 from baton.playbooks.room.parse.lines import count_words, first_words, gist, without_markers
 from baton.playbooks.room.parse.messages import MAX_WORDS, PRIORITIES, TYPES, RoomMessage, messages, one_of
 from baton.playbooks.room.roles import ALL, CHAOS, LEAD
@@ -96,10 +97,25 @@ class Intake:
                     Challenge(0, line.target, attack, line.verdict, phase, affects)
                 )
                 self.assigned.append(logs.challenge_line(challenge))
+        for attack in islice(self._unlogged(), MAX_ENTRIES):
+            self.session.unlogged = with_new(self.session.unlogged, one_line(attack, FIELD))
         self.book.mark(mission(self.task).decisions, reviewed=True)
         for text in islice(all_values(self.text, COUNTER), MAX_ENTRIES):
             counter = CounterProposal(phase=mission(self.task).phase, text=one_line(text, 2 * FIELD))
             self.session.counters = with_new(self.session.counters, counter)
+
+    def _unlogged(self) -> Iterator[str]:
+        """The attacks that no role can be asked to answer. They go into the blueprint's open risks."""
+        found = list(challenges(self.text))
+        ruled = {line.target for line in found if line.verdict}
+        known = {WHOLE_BLUEPRINT, *self.book.decisions}
+        for line in found:
+            if line.attack and line.verdict != SURVIVE and line.target not in ruled & known:
+                yield line.attack
+        for text in without_target(self.text):
+            verdict, attack = ruling(ANY_CHALLENGE.sub("", text, count=1))
+            if verdict != SURVIVE:
+                yield attack
 
     def _messages(self) -> None:
         for message in islice(messages(self.text), MAX_ENTRIES):

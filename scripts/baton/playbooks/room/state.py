@@ -87,6 +87,7 @@ class SessionState(State):
     messages = Stored[Sequence[Sent]]("messages", [])
     heard = Stored[Mapping[str, Sequence[str]]]("heard", {})  # by role: the keys of the messages it has had
     blockers = Stored[Sequence[Blocker]]("blockers", [])
+    unlogged = Stored[Sequence[str]]("unlogged", [])  # attacks by CHAOS that lack a decision or a verdict
     counters = Stored[Sequence[CounterProposal]]("counters", [])
 
     # What the user has said

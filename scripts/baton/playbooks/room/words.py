@@ -198,6 +198,7 @@ WORDS = {
     "guarded": ("Risk: {risk} Safeguard: {safeguard}", "风险：{risk}对策：{safeguard}"),
     "unguarded": ("No safeguard yet for {id}: {risk}", "{id} 尚无对策：{risk}"),
     "contradiction": ("This document may contradict itself: {risk}", "本文可能存在矛盾：{risk}"),
+    "unanswered": ("This objection was raised and not answered: {risk}", "以下质疑尚未得到回应：{risk}"),
     "assumed": ("It was: {text}", "该假设是：{text}"),
     "overruled": (
         "The plan's riskiest assumption failed its test, and the work went on regardless. See `{path}`.",

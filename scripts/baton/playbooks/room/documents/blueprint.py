@@ -155,5 +155,7 @@ def open_risks(session: Session) -> Iterator[str]:
         yield session.say("contradiction", risk=_sentence(challenge.attack, run.lang))
     for wound in book.wounds():
         yield session.say("unguarded", id=decision_id(wound.target), risk=_sentence(wound.attack, run.lang))
+    for attack in session.unlogged:
+        yield session.say("unanswered", risk=_sentence(attack, run.lang))
     for text in dict.fromkeys(blocker["text"] for blocker in session.blockers):
         yield session.say("needs_user", text=_sentence(text, run.lang))

@@ -59,7 +59,7 @@ def challenges(text: str) -> Iterator[ChallengeLine]:
         head = CHALLENGE.match(line)
         if not head or mitigation_head(line):
             continue
-        verdict, attack = _ruling(line[head.end() :])
+        verdict, attack = ruling(line[head.end() :])
         formal = head["id"] or head["word"] not in (None, "对")
         if not (formal or (verdict and verdict in line)):  # "D002 — too slow — KILLED" needs no more
             continue
@@ -74,11 +74,11 @@ def challenges(text: str) -> Iterator[ChallengeLine]:
 def without_target(text: str) -> Iterator[str]:
     """The lines that pass a verdict, but do not say on which decision."""
     for line in map(bare, text.split("\n")):
-        if ANY_CHALLENGE.match(line) and not CHALLENGE.match(line) and _ruling(line)[0]:
+        if ANY_CHALLENGE.match(line) and not CHALLENGE.match(line) and ruling(line)[0]:
             yield line
 
 
-def _ruling(text: str) -> tuple[str, str]:
+def ruling(text: str) -> tuple[str, str]:
     """The verdict in a text, and the rest of the text."""
     text = text.lstrip(SEPARATORS)
     best = max(_WORD.finditer(text), key=lambda word: (_weight(word), word.start()), default=None)
@@ -110,7 +110,7 @@ def _weight(word: re.Match[str]) -> int:
 def _ruling_below(attack: str, lines: list[str]) -> tuple[str, str]:
     said = [attack]
     for line in lines:
-        verdict, rest = _ruling(line)
+        verdict, rest = ruling(line)
         if verdict and (labelled(line, VERDICT) is not None or verdict in line or not rest):
             return verdict, " ".join(filter(None, [*said, rest]))
         said.append(labelled(line, "attack|攻击(?:方向)?") or line)
