@@ -237,3 +237,23 @@ def test_fuzz_story_status(seed):
         status = parse_status(mangled(rng, text))
         assert status != "Done" or state == "Done", text
         assert 0 < len(status) <= 60
+
+
+def test_notes_beside_bmad_stories_are_no_stories(tmp_path):
+    files = {
+        "sprint-status.yaml": "development_status:\n  2-1-try-caching: done\n",
+        "2-1-try-caching.md": "# Story 2.1: Try caching\n\nStatus: done\n",
+        "2-1-outcome.md": "# Story 2.1: What we decided\n\n**Status**: Go ahead with the next story\n",
+        "phase_3_audit.md": "# Phase 3 audit\n\nStatus: Complete\n",
+        "adr-004-redis.md": "# Use Redis\n\nStatus: Approved\n",
+        "oauth2-options.md": "# Ways to sign in\n",
+        "2-2-not-tracked-yet.md": "# Story 2.2: Evict\n\nStatus: drafted\n",
+        "BUG-7.md": "# Crash\n",
+    }
+    place = "_bmad-output/implementation-artifacts"
+    found = stories_of(tmp_path, {f"{place}/{name}": text for name, text in files.items()})
+    assert [(story.id, story.status, story.conflict) for story in found] == [
+        ("2.1", "Done", ""),
+        ("2.2", "Draft", ""),
+        ("BUG-7", "Unknown", ""),
+    ]

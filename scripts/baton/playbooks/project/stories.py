@@ -84,11 +84,17 @@ def read_stories(project: Path) -> list[Story]:
             tracked[entry.id].append(entry)
     stories: list[Story] = []
     for story_id in sorted({*files, *tracked}, key=_natural):
-        best = max((file.likelihood for file in files[story_id]), default=0)
-        own = [file for file in files[story_id] if file.likelihood == best]
+        own = _likeliest(files[story_id], tracked[story_id])
         conflict = _conflict(project, [*own, *tracked[story_id]])
         stories += (_story(file, tracked[story_id], conflict) for file in own or tracked[story_id][:1])
     return stories
+
+
+def _likeliest(files: list[StoryFile], tracked: list[StoryFile]) -> list[StoryFile]:
+    """Of the files with one id, those that are the story and not notes on it. A tracker gives its name."""
+    named = [file for file in files if any(file.name == entry.name for entry in tracked)]
+    best = max((file.likelihood for file in files), default=0)
+    return named or [file for file in files if file.likelihood == best]
 
 
 def _natural(story_id: str) -> str:
@@ -104,7 +110,7 @@ def _entries(tracker: Path) -> Iterator[StoryFile]:
         entry = _TRACKED.match(line) if is_listed else None
         if entry and entry[2].strip() and not entry[1].lower().startswith("epic") and leading_id(entry[1]):
             title = re.sub(r"^\D*\d+(?:[-.]\d+)?[a-z]?\b", "", entry[1]).replace("-", " ").strip()
-            yield StoryFile(leading_id(entry[1]), title, [state_of(entry[2])], tracker, 0)
+            yield StoryFile(leading_id(entry[1]), title, [state_of(entry[2])], tracker, entry[1].lower(), 0)
 
 
 def _story(file: StoryFile, tracked: list[StoryFile], conflict: str) -> Story:

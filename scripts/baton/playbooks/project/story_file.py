@@ -48,6 +48,7 @@ _OWN_SECTION = re.compile(
 _YAML_KEY = re.compile(r"( *)([\w-]+):(.*)")
 _OTHER_KIND = re.compile(
     r"\W*(?:epics?|sprint|retro\w*|(?:tech\W?)?spec|index|readme|backlog|validation|deferred)(?![a-z])"
+    r"|\W*(?:phase|step|stage|round|wave|week|day|part|session|meeting|milestone|release|adr|rfc|v)[-_ ]?\d"
     r"|\d{4}-\d\d-\d\d|.*template\W*$",
     re.I,
 )
@@ -62,6 +63,7 @@ class StoryFile(NamedTuple):
     title: str
     statuses: list[str]  # each that the file gives for the story itself: a known state, or its own words
     path: Path
+    name: str  # the file's name without its suffix, or its key in a tracker, in lower case
     likelihood: int  # of being the story itself, among files with its id
 
 
@@ -144,31 +146,37 @@ def _title(text: str) -> str:
 
 
 def read_story(path: Path) -> StoryFile | None:
-    """None for a file that is no story, such as an index, an epic or a retrospective."""
-    story_id = leading_id(path.stem)
+    """None for a file that is no story, such as an index, an epic, a retrospective or notes."""
+    story_id, name = leading_id(path.stem), path.stem.lower()
     try:
         text = read_text(path, "story")
     except BatonError as error:
         return (
             None
-            if _OTHER_KIND.match(path.stem)
-            else StoryFile(story_id or path.stem, str(error), [], path, 0)
+            if _OTHER_KIND.match(name)
+            else StoryFile(story_id or path.stem, str(error), [], path, name, 0)
         )
     is_markdown = path.suffix.lower() == ".md"
     statuses = own_statuses(text if is_markdown else f"```yaml\n{text}\n```")
     heading = _title(text) if is_markdown else ""
     named, in_heading = _LEADING_ID.match(heading), leading_id(heading)
-    is_titled = bool(named and named["story"])
+    is_titled = bool(named and named["story"])  # as in "Story 1.2: Sign in"
     if is_titled and (
         f"{in_heading}.".startswith(f"{story_id}.") or f"{story_id}.".startswith(f"{in_heading}.")
     ):
         story_id = in_heading  # the name alone cannot say where the id of 1-2-3-step.md ends
     story_id = story_id or in_heading
-    is_about = bool(_ABOUT_A_STORY.search(f"{path.stem} {heading}"))
-    has_state = any(status in _SPELLINGS for status in statuses)
-    if not is_titled and (_OTHER_KIND.match(path.stem) or _OTHER_KIND.match(heading)):
-        return None
-    if not (is_titled or (has_state if is_about and story_id else (story_id or statuses) and not is_about)):
+    is_about = bool(_ABOUT_A_STORY.search(f"{name} {heading}"))
+    is_other = _OTHER_KIND.match(name) or _OTHER_KIND.match(heading)
+    if not is_titled and (is_other or not _seems_a_story(story_id, statuses, is_about)):
         return None
     title = heading[named.end() :].lstrip(" :：.-–—") if named else heading
-    return StoryFile(story_id or path.stem, title, statuses, path, 2 * is_titled + (not is_about))
+    return StoryFile(story_id or path.stem, title, statuses, path, name, 2 * is_titled + (not is_about))
+
+
+def _seems_a_story(story_id: str, statuses: list[str], is_about: bool) -> bool:
+    """For a file whose title does not call it a story."""
+    if is_about:  # a report or a review, unless it is in a story's state: "1.2 Sales report"
+        return bool(story_id) and any(status in _SPELLINGS for status in statuses)
+    # A word and a number may be a ticket such as BUG-7, or notes such as oauth2-options.md.
+    return bool(statuses or re.match(r"(?:BUG|FIX|US|STORY)?[-_]?\d", story_id))
