@@ -87,6 +87,8 @@ class Project(Playbook):
         yield part("relay", roles=others) if turn.kind == "relay" else part("step")
         if turn.kind in ("smoke", "review"):
             yield part(turn.kind, story=turn.story)
+        if gates.gives_verdict(turn):
+            yield part("verdict")
 
     def review(self, task: Task, outcome: Outcome) -> Outcome:
         answered = handoffs.in_answer(outcome.answer)
@@ -105,14 +107,27 @@ class Project(Playbook):
         if outcome.kind != "done":
             return outcome
         try:
-            self._leads_to(task, rules.following(self.run, task, reply))
+            following = rules.following(self.run, task, reply)
         except rules.Rejected as reason:
             if not _is_accepted(task):
                 return outcome._replace(kind="rejected", detail=str(reason))
-            self._leads_to(task, [])
+            following = []
+        return self._follow(task, outcome, following)
+
+    def _follow(self, task: Task, outcome: Outcome, following: Sequence[Turn]) -> Outcome:
+        """Store the turns that come next. A judging role's words must bear out a handoff that passes work."""
+        turn = turn_of(task)
+        is_checked = gates.gives_verdict(turn) and gates.lets_through(turn, following)
+        passed = gates.passes(outcome.text, outcome.answer) if is_checked and not _is_accepted(task) else True
+        if passed is None:
+            told = say(self.run.lang, "unclear_verdict", role=task.agent) if outcome.asked else outcome.detail
+            return outcome._replace(question=say(self.run.lang, "ask_verdict"), detail=told)
+        self._leads_to(task, following if passed else gates.sent_back(turn, outcome.text), failed=not passed)
         return outcome
 
     def gates(self, task: Task) -> Sequence[Gate]:
+        if task.agent == "po" and notes(task).failed:
+            return [Gate(gates.VALIDATION, "approve", prompt=say(self.run.lang, "plans_failed"))]
         if not (self.state.test and gates.tests_are_due(self.run, task)):
             return ()
         from baton.base.process import script
@@ -128,16 +143,18 @@ class Project(Playbook):
         self._leads_to(task, [gates.repair(turn_of(task))])
         return outcome._replace(kind="done", marker=markers.FAILED)
 
-    def _leads_to(self, task: Task, following: Sequence[Turn]) -> None:
+    def _leads_to(self, task: Task, following: Sequence[Turn], failed: bool = False) -> None:
         task = self.run.tasks[task.id]
         if task.output and not os.path.exists(task.output):  # the role chose another of the accepted places
             task = task._replace(output=str(next(iter(rules.written(self.run, task)), task.output)))
-        self.run.save(with_notes(task, notes(task)._replace(following=following)))
+        self.run.save(with_notes(task, notes(task)._replace(following=following, failed=failed)))
 
     def _is_finished(self, task: Task, outcome: Outcome) -> bool:
         """Whether a turn that does not end in [DONE] has done its job all the same."""
         turn, handoff = turn_of(task), markers.handoff(outcome.text)
-        if outcome.marker:  # qa tends to say [FAILED] of the work that it has looked at
+        if outcome.marker:  # a judging role tends to say [FAILED] of the work that it has looked at
+            if gates.gives_verdict(turn) and gates.passes(outcome.text, outcome.answer) is False:
+                return True
             sent_back = handoff is not None and handoff.to != "sm"
             return task.agent == "qa" and (turn.kind == "smoke" or (sent_back and turn.kind != "finalize"))
         if not outcome.stopped or markers.mentions(outcome.text):

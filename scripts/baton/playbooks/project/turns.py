@@ -39,6 +39,7 @@ class Notes(NamedTuple):
     held: bool = False  # it hit a limit and waited for the user, so the limits count anew from it
     before: Optional[Mapping[str, str]] = None  # the documents as they were before its first attempt
     following: Sequence[Sequence[Any]] = ()  # the turns that its result leads to
+    failed: bool = False  # its verdict on the work that it judged was FAIL
 
 
 def notes(task: Task) -> Notes:

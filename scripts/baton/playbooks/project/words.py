@@ -53,6 +53,23 @@ _WORDS = {
         "{role} 像是要交接工作，但没有给出可识别的交接指令：{line}\n"
         "接受（accept）即不交接，工作可能就此结束；重试（retry）则重做这一轮。",
     ),
+    "ask_verdict": (
+        "Your reply lets the work go on, but part of it reads as a failure or a condition. Give your verdict "
+        "on a line of its own: `VERDICT: PASS` if the work can go on exactly as it is, or else `VERDICT: FAIL`.",
+        "你的回复放行了这项工作，但其中有内容像是不通过或附带条件。请单独写一行给出判定："
+        "工作可以按现状继续，写 `VERDICT: PASS`；否则写 `VERDICT: FAIL`。",
+    ),
+    "unclear_verdict": (
+        "{role} lets the work go on, but its review reads as a failure or a pass on a condition.\n"
+        "To accept is to count it as a pass. To retry is to have the review done again.",
+        "{role} 放行了这项工作，但评审内容像是不通过或有条件通过。\n"
+        "接受（accept）即视为通过；重试（retry）则重新评审。",
+    ),
+    "plans_failed": (
+        "The plans failed po's validation, so nothing has been built on them. Say what to change, and po "
+        "corrects them and checks again. To approve is to go on with them as they are.",
+        "规划文档没有通过 po 的校验，后续步骤尚未开始。请说明要怎么改，po 会修改后重新校验；批准则按现状继续。",
+    ),
     "hop_limit": (
         "Stopped at the limit of {count} handoffs. Go on, or stop?\n{chain}",
         "交接次数已达上限 {count}。继续，还是停止？\n{chain}",
