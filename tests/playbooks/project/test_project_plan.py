@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from baton.playbooks.project.documents import has_front_end
 from playbooks.project.crew import turns
 from playbooks.project.shop import CREW, PLANNING, RELAY
 from rigs.tools import script_json
@@ -136,3 +137,35 @@ def test_orchestrix_relays_are_refused_beside_its_hook(shop):
     assert "sent twice" in shop.flow("develop", "--orchestrix")["error"]
     assert shop.flow("plan", "--orchestrix")["state"] == "done"
     assert shop.turns() == PLANNING
+
+
+@pytest.mark.parametrize(
+    ("brief", "wanted"),
+    [
+        ("A web app for tea, in React.", True),
+        ("Staff see orders on a dashboard. No payments yet.", True),
+        ("做一个卖茶的微信小程序，不做支付。", True),
+        ("No accounts, but a small UI for staff.", True),
+        ("A command-line tool. There is no UI.", False),
+        ("An API that lets other systems react to orders.\n## Out of scope\n### Soon\n- A web app", False),
+        ("Front end: none\n<!-- a website? -->", False),
+        ("命令行工具，抓取网站上的价格，不需要界面。", False),
+    ],
+)
+def test_a_brief_has_a_front_end_if_it_asks_for_one(shop, brief, wanted):
+    shop.write({"docs/project-brief.md": f"# Brief\n{brief}"})
+    assert has_front_end(shop.project) == wanted
+
+
+@pytest.mark.parametrize(
+    ("flags", "files", "turns"),
+    [
+        ([], {}, [PLANNING[0], "ux-expert *create-doc front-end-spec", *PLANNING[1:]]),
+        (["--no-frontend"], {}, PLANNING),
+        ([], {"docs/prd.md": "Mine", "docs/front-end-spec.md": "Mine"}, PLANNING[1:]),
+        ([], {"docs/prd.md": "Mine", "docs/architecture.md": "Mine"}, PLANNING[2:]),
+    ],
+)
+def test_the_ux_step_is_taken_for_a_front_end_and_replaces_no_document(shop, flags, files, turns):
+    shop.write({"docs/project-brief.md": "A web shop for tea.", **files})
+    assert (shop.flow("plan", *flags)["state"], shop.turns()) == ("done", turns)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from baton.base.errors import BatonError
 from baton.base.files import read_text
+from baton.base.markdown import outline, without_comments
 from baton.base.templates import render
 from baton.playbooks.project import stories
 
@@ -27,6 +29,24 @@ class Wanted(NamedTuple):
 
 _PRD = ("docs/prd*.md",)
 _ARCHITECTURE = ("docs/architecture*.md", "docs/*-architecture.md")
+
+_FRONT_END = re.compile(
+    r"(?<![a-z])(?:front[- ]?end|(?<!command.line )(?:user interface|ui)|gui|web ?(?:app|site|shop)|dashboard"
+    r"|(?:mobile|ios|android|desktop) app|(?:landing|home|log-?in|admin|settings|product) (?:page|screen)|screens"
+    r"|(?-i:React|Vue|Svelte|Angular|Flutter|Electron)|next\.js|swiftui|tailwind)s?(?![a-z])"
+    r"|前端|(?<!命令行)界面|网站|网页[版端]|页面|小程序|看板|管理后台|(?:手机|移动|桌面)(?:端|应用| ?app)",
+    re.I,
+)
+_LEFT_OUT = re.compile(
+    r"out[- ]of[- ]scope|non-?goals|not included|later|future|暂不|不做|负面清单|非目标|范围之?外", re.I
+)
+_DENIED = re.compile(
+    r"\b(?:no|not|without|never|scrap\w+|crawl\w*|out of scope)\b|n't\b|不[做要需含带用]|无需?(?!法)|没有|暂不|[抓爬]取",
+    re.I,
+)
+_LATER = re.compile(
+    r"\W*(?:none|no\b|(?:is |comes )?(?:later|not |out of scope)|无|暂不|不[做需]|以后)", re.I
+)
 
 WANTED = {
     "brief": Wanted("docs/project-brief.md", written=("docs/project-brief.md",)),
@@ -108,6 +128,25 @@ def check_brief(project: Path) -> None:
 def is_filled_in(project: Path) -> bool:
     path, given = brief_path(project), _lines(starter(project, "en")) | _lines(starter(project, "zh"))
     return path.exists() and bool(_lines(read_text(path, "project brief")) - given)
+
+
+def has_front_end(project: Path) -> bool:
+    """Whether the brief asks for screens. What it rules out does not count."""
+    left_out = 0  # under a heading such as "Out of scope": that heading's level
+    for line in outline(without_comments(read_text(brief_path(project), "project brief"))):
+        if line.level and not 0 < left_out < line.level:
+            left_out = line.level if _LEFT_OUT.search(line.text) else 0
+        if left_out or line.level or line.code is not None:
+            continue
+        for clause in re.split(r"[.;!?](?:\s|$)|[。；！？，]|\bbut\b", line.text):
+            named = _FRONT_END.search(clause)
+            if (
+                named
+                and not _DENIED.search(clause[: named.start()])
+                and not _LATER.match(clause[named.end() :])
+            ):
+                return True
+    return False
 
 
 def _lines(text: str) -> set[str]:

@@ -19,11 +19,13 @@ CASTS = {
     "change": ("po", "pm", "architect"),
 }
 
+FRONT_END = Turn("ux-expert", "*create-doc front-end-spec", documents="front-end")
+ARCHITECTURE = Turn("architect", "*create-doc fullstack-architecture", documents="architecture")
 _PLANNING = (
     Turn("analyst", "*create-doc project-brief", documents="brief"),
     Turn("pm", "*create-doc prd", documents="prd"),
-    Turn("ux-expert", "*create-doc front-end-spec", documents="front-end"),
-    Turn("architect", "*create-doc fullstack-architecture", documents="architecture"),
+    FRONT_END,
+    ARCHITECTURE,
     Turn("po", "*execute-checklist po-master-validation"),
     Turn("po", "*shard", documents="shards", continues=True),
 )

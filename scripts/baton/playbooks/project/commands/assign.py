@@ -47,15 +47,17 @@ def describe_roles(state: ProjectState, args: argparse.Namespace, project: Path,
     state.path, state.prompts, state.orchestrix = str(project), overrides(project), args.orchestrix
 
 
-def assign_roles(args: argparse.Namespace, settings: dict[str, Any], needed: Sequence[str]) -> None:
-    """Store a checked spec for each role that is needed. An iteration may call on any other, too."""
+def assign_roles(
+    args: argparse.Namespace, settings: dict[str, Any], needed: Sequence[str], optional: Sequence[str] = ()
+) -> None:
+    """Store a checked spec for each role that is needed. An optional one is cast if it can be."""
     state = ProjectState(settings)
     given = {name: _placed(spec, args, state) for name, spec in read_agents(args.agents, settings).items()}
     named = {name.lower() for name in given}
     needs_default = "*" not in named and not named.issuperset(needed)
     defaults = dict.fromkeys(ROLES, default_spec(args, state) if needs_default else {})
     agents = cast(needed, given, defaults, settings)
-    for role in ROLES if state.flow == "iterate" else ():
+    for role in ROLES if state.flow == "iterate" else optional:  # an iteration may call on any role
         if role not in agents and (needs_default or named & {role, "*"}):
             with suppress(BatonError):
                 agents.update(cast([role], given, defaults, settings))

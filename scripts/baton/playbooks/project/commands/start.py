@@ -64,7 +64,8 @@ def _arguments(flow: str, parser: Parser, argv: list[str]) -> argparse.Namespace
         parser.add_argument("text", nargs="?" if optional else None, metavar=name, help=about)
     if flow == "plan":
         parser.add_argument("--with-analyst", action="store_true", help="deepen the brief first")
-        parser.add_argument("--frontend", action="store_true", help="write a front-end spec too")
+        about = "write a front-end spec too (default: if the brief has a front end)"
+        parser.add_argument("--frontend", action=argparse.BooleanOptionalAction, help=about)
     if flow in ("plan", "iterate"):
         parser.add_argument("--develop", action="store_true", help="go straight on to develop its stories")
     if flow in ("plan", "develop", "iterate"):
@@ -97,6 +98,7 @@ def _request(flow: str, args: argparse.Namespace) -> str:
     """What tells this run from another of the same flow."""
     if flow == "plan":
         flags = {"--with-analyst": args.with_analyst, "--frontend": args.frontend, "--develop": args.develop}
+        flags["--no-frontend"] = args.frontend is False
         return " ".join(flag for flag, given in flags.items() if given)
     text = printable(args.text.replace("\r\n", "\n")).encode("utf-8", "replace").decode().strip()
     if len(text) > MAX_REQUEST:
@@ -157,7 +159,7 @@ def _begin(flow: Flow, request: str, args: argparse.Namespace, project: Path, ru
     settings: dict[str, Any] = start_settings(args)
     state, earlier = ProjectState(settings), _of_flow(flow, runs)
     if flow == "plan":
-        steps = flows.planning(args.with_analyst, args.frontend)
+        steps = flows.planning(args.with_analyst, bool(args.frontend))
         turns = steps if args.again else flows.still_to_plan(project, steps, earlier)
         finished = not turns and earlier and earlier[-1].state == "done"
         if finished and (not args.develop or ProjectState(earlier[-1]).then_develop):
@@ -176,7 +178,15 @@ def _begin(flow: Flow, request: str, args: argparse.Namespace, project: Path, ru
     if request and flow in ("develop", "iterate"):  # every later role sees the goal, and not the request
         state.goal = say(state.lang, "as_asked", goal=state.goal, text=one_line(request, 200))
     later = [*flows.CASTS.get(flow, ()), *(RELAY_ROLES if args.develop else ())]
-    assign.assign_roles(args, settings, list(dict.fromkeys([*(turn.role for turn in turns), *later])))
+    needed = list(dict.fromkeys([*(turn.role for turn in turns), *later]))
+    # An architecture that is kept would have to be written again after a front-end spec.
+    may_add_ux = flow == "plan" and args.frontend is None and flows.ARCHITECTURE in turns
+    wants_ux = may_add_ux and documents.has_front_end(project)
+    assign.assign_roles(args, settings, needed, optional=["ux-expert"] if wants_ux else [])
+    if wants_ux and "ux-expert" in state.agents:
+        is_kept = not args.again and turns[0] == flows.ARCHITECTURE and documents.find(project, "front-end")
+        if not is_kept:
+            turns.insert(turns.index(flows.ARCHITECTURE), flows.FRONT_END)
     run = create_run(args.out, settings, chain(turns, state.timeout))
     history.remember(project, [*runs, run])
     return run
