@@ -1,6 +1,7 @@
 """`project develop`, and pausing, resuming and stopping it."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from baton.base.usage import Usage
 from baton.core.store.folders import find_run
 from playbooks import quick
+from playbooks.project import crew
 from playbooks.project.crew import hand, story
 from playbooks.project.shop import RELAY
 from rigs.desk import report
@@ -221,3 +223,12 @@ def test_bad_input_gets_one_message(shop, args, message):
     done = shop.call("project", args[0], shop.project, *args[1:])
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+
+
+def test_the_smoke_test_is_offered_for_each_epic_whose_stories_have_all_passed(shop, monkeypatch):
+    monkeypatch.setattr(crew, "STORIES", ("1.1", "2.1", "3.1"))
+    shop.write(crew.story("2.2", "Draft"))
+    shop.script({"qa *review 3.1": [{"say": "Which browser?\n[BLOCKED]"}]})
+    assert [offer["epic"] for offer in shop.flow("develop")["smoke_tests"]] == ["1"]
+    said = shop.call("project", "resume", shop.project, "--answer", "Any").stdout
+    assert re.findall(r"epic (\d) has passed: .* project smoke-test .* \1$", said, re.M) == ["1", "3"]

@@ -32,7 +32,8 @@ _ARCHITECTURE = ("docs/architecture*.md", "docs/*-architecture.md")
 
 _FRONT_END = re.compile(
     r"(?<![a-z])(?:front[- ]?end|(?<!command.line )(?:user interface|ui)|gui|web ?(?:app|site|shop)|dashboard"
-    r"|(?:mobile|ios|android|desktop) app|(?:landing|home|log-?in|admin|settings|product) (?:page|screen)|screens"
+    r"|(?:mobile|ios|android|desktop) app|screens"
+    r"|(?:landing|home|log-?in|admin|settings|product) (?:page|screen)"
     r"|(?-i:React|Vue|Svelte|Angular|Flutter|Electron)|next\.js|swiftui|tailwind)s?(?![a-z])"
     r"|前端|(?<!命令行)界面|网站|网页[版端]|页面|小程序|看板|管理后台|(?:手机|移动|桌面)(?:端|应用| ?app)",
     re.I,
@@ -41,7 +42,8 @@ _LEFT_OUT = re.compile(
     r"out[- ]of[- ]scope|non-?goals|not included|later|future|暂不|不做|负面清单|非目标|范围之?外", re.I
 )
 _DENIED = re.compile(
-    r"\b(?:no|not|without|never|scrap\w+|crawl\w*|out of scope)\b|n't\b|不[做要需含带用]|无需?(?!法)|没有|暂不|[抓爬]取",
+    r"\b(?:no|not|without|never|scrap\w+|crawl\w*|out of scope)\b|n't\b"
+    r"|不[做要需含带用]|无(?![法线障缝])|没有|暂不|[抓爬]取",
     re.I,
 )
 _LATER = re.compile(
@@ -89,6 +91,19 @@ def find(project: Path, kind: str, before: Stamps | None = None) -> list[Path]:
         if _matches(name, wanted.existing)
         or (before is not None and before.get(name) != stamp and _matches(name, wanted.written))
     ]
+
+
+def of_planning(project: Path, before: Stamps | None, all_of_them: bool) -> list[str]:
+    """The documents that have changed since `before`, stories apart. `all_of_them` adds those kept."""
+    now, story_files = stamps(project), stamps(project, "story")
+    names = {name for name in now if before is not None and before.get(name) != now[name]}
+    if all_of_them:
+        patterns = (
+            WANTED["brief"].shown,
+            *(found for wanted in WANTED.values() for found in wanted.existing),
+        )
+        names.update(name for name in now if _matches(name, patterns))
+    return sorted(names.difference(story_files))
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:

@@ -17,7 +17,17 @@ from baton.core.store.run import Run
 from baton.core.work.results import result_text
 from baton.playbooks.kit import windows
 from baton.playbooks.kit.casting import has_window, is_ours
-from baton.playbooks.project import documents, gates, handoffs, history, progress, rules, stories, turns
+from baton.playbooks.project import (
+    commit,
+    documents,
+    gates,
+    handoffs,
+    history,
+    progress,
+    rules,
+    stories,
+    turns,
+)
 from baton.playbooks.project.roles import RELAY_ROLES, role_prompt
 from baton.playbooks.project.state import ProjectState
 from baton.playbooks.project.turns import Turn, notes, turn_of, with_notes
@@ -34,7 +44,9 @@ class Project(Playbook):
         super().__init__(run)
         self.state = ProjectState(run)
 
-    def prepare(self, task: Task) -> Task:
+    def prepare(self, task: Task) -> Task | None:
+        if turn_of(task).kind == "relay" and not commit.is_settled(self.run):
+            return None
         project, kind = self.state.project, turn_of(task).documents
         history.relist(project, self.run)
         if kind:
@@ -166,7 +178,9 @@ class Project(Playbook):
         for fields in notes(task).following if task.state == "done" else ():
             turns.append(self.run, Turn(*fields))
 
-    def conclude(self, state: str) -> str:
+    def conclude(self, state: str) -> str | None:
+        if state == "done" and not commit.is_settled(self.run):
+            return None
         if state == "done" and self.state.session:
             windows.close_session(self.run.socket, self.state.session, self.state.flow)
         return state

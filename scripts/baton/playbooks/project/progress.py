@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from baton.base.words import say as say_state
 from baton.core.store.run import Run
 from baton.driver.advice import from_chat
 from baton.playbooks.project import gates
-from baton.playbooks.project.state import ProjectState
+from baton.playbooks.project.state import PLANNING_FLOWS, ProjectState
 from baton.playbooks.project.stories import read_stories
 from baton.playbooks.project.story_file import DONE
 from baton.playbooks.project.turns import notes, taken, turn_of
@@ -29,6 +30,8 @@ def status(run: Run) -> dict[str, Any]:
         "session": state.session,
         "stories": stories,
         "tests": {"command": state.test, "passed": gates.tests_passed(run)} if state.test else None,
+        "plans_commit": state.plans_commit or None,
+        "smoke_tests": _smoke_tests(run, stories),
         "holder": _holder(run),
         "handoffs": _handoffs(run),
         "warnings": [*facts.warnings(run), *_warnings(run, stories)],
@@ -47,12 +50,37 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
         "holder": [" · ".join(holder)] if holder else [],
         "tests": _test_lines(run),
         "kept": list(state.kept),
+        "plans": _plans_lines(run),
         "stories": story_lines(now["stories"]),
         "handoffs": [_handoff_line(lang, handoff) for handoff in now["handoffs"]],
         "watch": [attach_command(run, state.session)] if state.session and not run.ended else [],
         "then": [develop] if is_planned else [],
+        "smoke": [say(lang, "epic_passed", **offer) for offer in now["smoke_tests"]],
     }
     return [(say(lang, key), found) for key, found in lines.items()]
+
+
+def _plans_lines(run: Run) -> list[str]:
+    state = ProjectState(run)
+    if state.uncommitted:
+        return [say(run.lang, "plans_uncommitted", why=state.uncommitted)]
+    return [say(run.lang, "plans_committed", commit=state.plans_commit[:7])] if state.plans_commit else []
+
+
+def _smoke_tests(run: Run, stories: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """An offer for each epic whose stories the relay has taken through qa.
+
+    Stories are written one at a time, so an epic is whole only once the relay has ended or begun another.
+    """
+    relayed = [turn_of(task).story for task in taken(run) if turn_of(task).kind == "relay"]
+    epics = [story.partition(".")[0] for story in relayed if re.match(r"[1-9]\d*\.", story)]  # 0 holds bugs
+    offers = []
+    for epic in dict.fromkeys(epics):
+        is_whole = run.state == "done" or epic != epics[-1]
+        if is_whole and all(story["passed"] for story in stories if story["id"].startswith(f"{epic}.")):
+            words = ("project", "smoke-test", ProjectState(run).project, epic, *from_chat("--detach"))
+            offers.append({"epic": epic, "command": command("orchestrate", *words)})
+    return offers
 
 
 def _test_lines(run: Run) -> list[str]:
@@ -60,7 +88,7 @@ def _test_lines(run: Run) -> list[str]:
     if state.test:
         key = {None: "tests_pending", True: "tests_passed", False: "tests_failed"}[gates.tests_passed(run)]
         return [say(run.lang, key, command=one_line(state.test, 200))]
-    builds = state.then_develop or state.flow not in ("plan", "iterate", "change", "document")
+    builds = state.then_develop or state.flow not in PLANNING_FLOWS
     return [say(run.lang, "tests_none")] if builds else []
 
 

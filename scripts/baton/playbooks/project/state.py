@@ -17,6 +17,7 @@ MAX_HOPS = 200
 Flow = Literal[
     "plan", "develop", "solo", "quick-fix", "bugfix", "smoke-test", "iterate", "change", "document"
 ]
+PLANNING_FLOWS = ("plan", "iterate", "change", "document")  # these write documents, and no code
 
 
 class ProjectState(Settings):
@@ -25,6 +26,13 @@ class ProjectState(Settings):
     request = Stored("request", "")  # the user's text; for planning, the flags that choose its steps
     then_develop = Stored("then_develop", False)
     kept = Stored[Sequence[str]]("kept", [])  # planning steps whose documents were there already
+    plans_before = Stored[Optional[Mapping[str, str]]](
+        "plans_before", None
+    )  # the documents' stamps at the start
+    plans_commit = Stored[Optional[str]](
+        "plans_commit", None
+    )  # None until it is tried; empty if none was made
+    uncommitted = Stored("uncommitted", "")  # why that commit failed
     test = Stored("test", "")  # the command that must pass
     max_hops = Stored("max_hops", MAX_HOPS)
     timeout = Stored("timeout", TIMEOUT)

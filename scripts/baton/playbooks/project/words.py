@@ -16,6 +16,11 @@ _WORDS = {
     "iterate": ("New iteration of {name}", "{name} 的新一轮迭代"),
     "change": ("Change request for {name}: {text}", "{name} 的需求变更：{text}"),
     "document": ("Document {name} as it is", "梳理 {name} 的现状"),
+    # Commit messages, in the form that most commit-msg hooks take
+    "commit_plan": ("docs: add the project's plans", "docs: 添加项目规划文档"),
+    "commit_iterate": ("docs: plan the next iteration", "docs: 规划新一轮迭代"),
+    "commit_change": ("docs: revise the plans for a change request", "docs: 按需求变更修订规划文档"),
+    "commit_document": ("docs: describe the project as it is", "docs: 记录项目现状"),
     # Why a turn does not count
     "no_documents": (
         "The step is not done until it has written {path}, and it has not.",
@@ -55,7 +60,8 @@ _WORDS = {
     ),
     "ask_verdict": (
         "Your reply lets the work go on, but part of it reads as a failure or a condition. Give your verdict "
-        "on a line of its own: `VERDICT: PASS` if the work can go on exactly as it is, or else `VERDICT: FAIL`.",
+        "on a line of its own: `VERDICT: PASS` if the work can go on exactly as it is, or else "
+        "`VERDICT: FAIL`.",
         "你的回复放行了这项工作，但其中有内容像是不通过或附带条件。请单独写一行给出判定："
         "工作可以按现状继续，写 `VERDICT: PASS`；否则写 `VERDICT: FAIL`。",
     ),
@@ -68,7 +74,8 @@ _WORDS = {
     "plans_failed": (
         "The plans failed po's validation, so nothing has been built on them. Say what to change, and po "
         "corrects them and checks again. To approve is to go on with them as they are.",
-        "规划文档没有通过 po 的校验，后续步骤尚未开始。请说明要怎么改，po 会修改后重新校验；批准则按现状继续。",
+        "规划文档没有通过 po 的校验，后续步骤尚未开始。"
+        "请说明要怎么改，po 会修改后重新校验；批准则按现状继续。",
     ),
     "hop_limit": (
         "Stopped at the limit of {count} handoffs. Go on, or stop?\n{chain}",
@@ -104,6 +111,14 @@ _WORDS = {
     "no_stories": ("The relay ended without any story.", "接力已结束，但没有产生任何 Story。"),
     "not_routed": ("The po routed the change to nobody.", "po 没有把这项变更交给任何角色。"),
     "kept": ("Kept from before", "沿用已有文档"),
+    "plans": ("Planning documents", "规划文档"),
+    "plans_committed": ("committed as {commit}", "已提交：{commit}"),
+    "plans_uncommitted": ("written, but NOT committed: {why}", "已写好，但未能提交：{why}"),
+    "smoke": ("To test an epic end to end, once the user says so", "用户同意后可做冒烟测试"),
+    "epic_passed": (
+        "Every story of epic {epic} has passed: {command}",
+        "Epic {epic} 的 Story 已全部通过：{command}",
+    ),
     "holder": ("Current holder", "当前负责人"),
     "stories": ("Stories", "Story 列表"),
     "handoffs": ("Handoffs", "交接记录"),

@@ -99,7 +99,8 @@ def _choice(session: Session, key: str, kind: str, question: str, options: Mappi
 
 def _role_question(text: str) -> tuple[str, list[str], str]:
     """A role's question, the options that it offers, and the one that it recommends."""
-    rest, offered, advised = [], [], ""
+    offered: list[str] = []
+    rest, advised = [], ""
     for line in text.split("\n"):
         option, advice = _OPTION.fullmatch(line), labelled(bare(line), _RECOMMENDATION)
         # Options past the limit stay in the question, for the user to choose in their own words.

@@ -19,7 +19,7 @@ from baton.playbooks.kit.runs import continuing
 from baton.playbooks.project import documents, flows, history
 from baton.playbooks.project.commands import assign, control
 from baton.playbooks.project.roles import RELAY_ROLES
-from baton.playbooks.project.state import MAX_HOPS, Flow, ProjectState
+from baton.playbooks.project.state import MAX_HOPS, PLANNING_FLOWS, Flow, ProjectState
 from baton.playbooks.project.story_file import leading_id
 from baton.playbooks.project.turns import chain
 from baton.playbooks.project.words import say
@@ -171,6 +171,7 @@ def _begin(flow: Flow, request: str, args: argparse.Namespace, project: Path, ru
         turns = [flows.opening("continue" if stopped and not request and not args.again else flow, request)]
     state.playbook_name, state.flow = "project", flow
     state.request, state.then_develop = request, args.develop
+    state.plans_before = documents.stamps(project) if flow in PLANNING_FLOWS else None
     state.test = ProjectState(runs[-1]).test if runs else ""
     _take_options(state, args)
     assign.describe_roles(state, args, project, request)
