@@ -169,3 +169,18 @@ def test_a_brief_has_a_front_end_if_it_asks_for_one(shop, brief, wanted):
 def test_the_ux_step_is_taken_for_a_front_end_and_replaces_no_document(shop, flags, files, turns):
     shop.write({"docs/project-brief.md": "A web shop for tea.", **files})
     assert (shop.flow("plan", *flags)["state"], shop.turns()) == ("done", turns)
+
+
+def test_a_document_of_the_users_that_a_step_writes_over_is_kept(shop):
+    shop.write({"docs/architecture.md": "# Mine"})
+    said = shop.call(*shop.line("plan")).stdout
+    [copy] = shop.folder.glob("outputs/*/earlier/docs/*")
+    assert copy.read_text() == "# Mine" and str(copy) in said
+
+
+def test_plans_do_not_pass_for_those_of_a_brief_that_has_changed(shop):
+    assert shop.flow("plan")["warnings"] == []
+    shop.write({"docs/project-brief.md": "# Brief\nA shop for coffee."})
+    again = shop.call(*shop.line("plan"))
+    assert again.returncode == 1 and "brief has changed" in again.stdout
+    assert shop.flow("plan", "--again")["warnings"] == []

@@ -34,7 +34,7 @@ def is_settled(run: Run) -> bool:
     try:
         done = slow.call(run, "commit-plans", commit_only, state.path, paths, message, timeout=TIMEOUT)
     except BatonError as error:
-        state.uncommitted = one_line(str(error), 600)
+        state.plans_error = one_line(str(error), 600)
         done = slow.Done("")
     if done:
         state.plans_commit = done.value

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
+import shutil
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,10 +13,13 @@ from typing import NamedTuple
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.markdown import outline, without_comments
+from baton.base.results import read_result
 from baton.base.templates import render
 from baton.playbooks.project import stories
 
 Stamps = Mapping[str, str]  # by path within the project: a value that changes whenever the file is written
+
+COPIES = "earlier"  # in the run's folder
 
 _FOLDERS = ("docs", ".orchestrix-core/context")
 
@@ -82,6 +87,23 @@ def snapshot(project: Path, kind: str) -> dict[str, str]:
     }
 
 
+def keep_copies(project: Path, kind: str, folder: Path) -> None:
+    """Copy the documents that a step may write over. They may be the user's own, and in no commit."""
+    wanted = WANTED[kind]
+    patterns = () if kind in ("story", "shards") else (*wanted.existing, *wanted.written)
+    for name in stamps(project):
+        if _matches(name, patterns) and not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(project / name, folder / name)
+
+
+def replaced(project: Path, folder: Path) -> list[Path]:
+    """Those of the copies in `folder` whose document has changed since."""
+    copies = sorted(path for path in folder.rglob("*") if path.is_file())
+    pairs = ((copy, project / copy.relative_to(folder)) for copy in copies)
+    return [copy for copy, path in pairs if not (path.is_file() and path.read_bytes() == copy.read_bytes())]
+
+
 def find(project: Path, kind: str, before: Stamps | None = None) -> list[Path]:
     """The documents of this kind. Without `before`, nothing counts as newly written."""
     wanted = WANTED[kind]
@@ -113,6 +135,10 @@ def _matches(name: str, patterns: tuple[str, ...]) -> bool:
 def brief_path(project: Path) -> Path:
     usual = WANTED["brief"].shown
     return project / next((name for name in stamps(project) if name.lower() == usual), usual)
+
+
+def brief_digest(project: Path) -> str:
+    return hashlib.sha256(read_result(brief_path(project)).text.encode()).hexdigest()
 
 
 def starter(project: Path, lang: str) -> str:

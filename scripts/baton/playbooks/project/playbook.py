@@ -52,6 +52,9 @@ class Project(Playbook):
         if kind:
             task = task._replace(output=str(documents.shown(project, kind)))
         if kind and notes(task).before is None:  # a retry is credited with what an earlier attempt wrote
+            if kind == "prd":
+                self.state.planned_from = documents.brief_digest(project)
+            documents.keep_copies(project, kind, self.run.folder / documents.COPIES)
             task = with_notes(task, notes(task)._replace(before=documents.snapshot(project, kind)))
         tests = {"tests": self.state.test} if self.state.test else {}  # a role may run these unasked
         # With `after`, the brief would send the role to the last result's file. That is outside the project,

@@ -12,7 +12,7 @@ from baton.base.text import one_line
 from baton.base.words import say as say_state
 from baton.core.store.run import Run
 from baton.driver.advice import from_chat
-from baton.playbooks.project import gates
+from baton.playbooks.project import documents, gates
 from baton.playbooks.project.state import PLANNING_FLOWS, ProjectState
 from baton.playbooks.project.stories import read_stories
 from baton.playbooks.project.story_file import DONE
@@ -50,6 +50,7 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
         "holder": [" · ".join(holder)] if holder else [],
         "tests": _test_lines(run),
         "kept": list(state.kept),
+        "replaced": [str(path) for path in documents.replaced(state.project, run.folder / documents.COPIES)],
         "plans": _plans_lines(run),
         "stories": story_lines(now["stories"]),
         "handoffs": [_handoff_line(lang, handoff) for handoff in now["handoffs"]],
@@ -62,8 +63,8 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
 
 def _plans_lines(run: Run) -> list[str]:
     state = ProjectState(run)
-    if state.uncommitted:
-        return [say(run.lang, "plans_uncommitted", why=state.uncommitted)]
+    if state.plans_error:
+        return [say(run.lang, "plans_uncommitted", why=state.plans_error)]
     return [say(run.lang, "plans_committed", commit=state.plans_commit[:7])] if state.plans_commit else []
 
 
@@ -163,10 +164,18 @@ def falls_short(run: Run) -> bool:
     return bool(_warnings(run, _stories(run)))
 
 
+def _brief_is_newer(run: Run) -> bool:
+    """Whether the user has edited the brief since pm read it, in a run that only planned."""
+    state = ProjectState(run)
+    return not state.then_develop and state.planned_from not in ("", documents.brief_digest(state.project))
+
+
 def _warnings(run: Run, stories: list[dict[str, Any]]) -> list[str]:
     lang, flow = run.lang, ProjectState(run).flow
     if run.state != "done":
         return []
+    if flow == "plan" and _brief_is_newer(run):
+        return [say(lang, "brief_changed")]
     if flow == "change" and len(run.tasks) == 1:
         return [say(lang, "not_routed")]
     if not any(turn_of(task).kind == "relay" for task in run.tasks.values()):

@@ -32,7 +32,8 @@ class ProjectState(Settings):
     plans_commit = Stored[Optional[str]](
         "plans_commit", None
     )  # None until it is tried; empty if none was made
-    uncommitted = Stored("uncommitted", "")  # why that commit failed
+    planned_from = Stored("planned_from", "")  # a digest of the brief that the PRD was written from
+    plans_error = Stored("plans_error", "")  # why that commit failed
     test = Stored("test", "")  # the command that must pass
     max_hops = Stored("max_hops", MAX_HOPS)
     timeout = Stored("timeout", TIMEOUT)

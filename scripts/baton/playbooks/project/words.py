@@ -111,6 +111,11 @@ _WORDS = {
     "no_stories": ("The relay ended without any story.", "接力已结束，但没有产生任何 Story。"),
     "not_routed": ("The po routed the change to nobody.", "po 没有把这项变更交给任何角色。"),
     "kept": ("Kept from before", "沿用已有文档"),
+    "replaced": ("Earlier versions of rewritten documents", "被改写文档的原稿"),
+    "brief_changed": (
+        "The brief has changed since these plans were written. To plan from it anew, add --again.",
+        "规划写成之后，项目简报又有改动。要按新简报重新规划，请加上 --again。",
+    ),
     "plans": ("Planning documents", "规划文档"),
     "plans_committed": ("committed as {commit}", "已提交：{commit}"),
     "plans_uncommitted": ("written, but NOT committed: {why}", "已写好，但未能提交：{why}"),
