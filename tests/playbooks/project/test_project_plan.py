@@ -96,6 +96,9 @@ def test_a_killed_plan_goes_on_and_two_commands_at_once_share_one_run(shop):
     with shop.driver("plan"), shop.driver("plan"):
         shop.reaches(PLANNING[1])
     assert "planning is unfinished" in shop.flow("develop")["error"]
+    shop.agents({"*": {**CREW, "env": {"MODEL": "another"}}})
+    assert "a role that is at work" in shop.flow("plan")["error"]
+    shop.agents({"*": CREW})
     shop.open()
     assert shop.flow("plan")["state"] == "done"
     assert shop.turns() == PLANNING

@@ -12,7 +12,7 @@ from baton.base.errors import BatonError, suggest
 from baton.core.plan.agents import parse_agents, resolve_agents
 from baton.core.plan.read import read_json
 from baton.core.store.model import Spec
-from baton.core.store.run import agent_spec
+from baton.core.store.run import Run, agent_spec
 from baton.core.store.settings import Settings
 from baton.core.transport import Transport, transport_for
 from baton.driver.wiring import Wiring
@@ -50,6 +50,15 @@ def cast(
     }
     resolve_agents(roles, dict(agents), Wiring(settings))
     return agents
+
+
+def check_recast(run: Run, agents: Mapping[str, Spec]) -> None:
+    """Refuse to give a role another agent in the middle of its turn."""
+    at_work = (attempt.agent for attempt in run.open_attempts() if not run.tasks[attempt.task].owner)
+    if any(agent_spec(agents, role) != agent_spec(run.agents, role) for role in at_work):
+        raise BatonError(
+            "this would change a role that is at work. Leave --agents and --cli out until it is done."
+        )
 
 
 def transport_of(spec: Spec) -> Transport:

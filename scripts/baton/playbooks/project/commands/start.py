@@ -14,7 +14,7 @@ from baton.core.store.folders import create_run
 from baton.core.store.model import TIMEOUT
 from baton.core.store.run import Run
 from baton.driver.arguments import add_cost_options, add_start_options, start_settings
-from baton.playbooks.kit.casting import grant_again
+from baton.playbooks.kit.casting import check_recast, grant_again
 from baton.playbooks.kit.runs import continuing
 from baton.playbooks.project import documents, flows, history
 from baton.playbooks.project.commands import assign, control
@@ -141,8 +141,9 @@ def _unfinished(flow: Flow, request: str, args: argparse.Namespace, runs: list[R
 def _continue(run: Run, args: argparse.Namespace) -> None:
     with continuing(run, args) as settings:
         _take_options(ProjectState(settings), args)
-        if (args.agents or args.cli) and not run.open_attempts():
+        if args.agents or args.cli:
             assign.assign_roles(args, settings, list(run.agents))
+            check_recast(run, ProjectState(settings).agents)
         else:
             grant_again(settings, args)
         for task in [task for task in run.tasks.values() if args.timeout and task.state != "done"]:

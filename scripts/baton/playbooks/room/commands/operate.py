@@ -14,7 +14,6 @@ from baton.base.text import fenced, one_line
 from baton.core.control import answers
 from baton.core.store.folders import starting
 from baton.core.store.model import Spec
-from baton.core.store.run import agent_spec
 from baton.core.store.settings import Settings
 from baton.driver.advice import from_chat
 from baton.driver.arguments import add_cost_options, add_language, start_settings
@@ -128,11 +127,7 @@ def _reassign(session: Session, args: argparse.Namespace) -> None:
             casting.grant_again(settings, args)
             return
         Settings(settings).agents = agents = _agents(args, settings)
-        at_work = (attempt.agent for attempt in run.open_attempts())
-        if any(agent_spec(agents, role) != agent_spec(run.agents, role) for role in at_work):
-            raise BatonError(
-                "this would change a role that is at work. Leave --agents and --cli out until it is done."
-            )
+        casting.check_recast(run, agents)
 
 
 def _last_session(args: argparse.Namespace) -> Session:
