@@ -79,6 +79,7 @@ def _starts_entry(line: str) -> bool:
     return bool(
         (decision and decision["open"])
         or (challenge and (challenge["id"] or challenge["word"]))
+        or ANY_CHALLENGE.match(line)
         or mitigation_head(line)
         or labelled(line, f"{BLOCKER}|{COUNTER}|{NEXT}|from") is not None
     )
