@@ -57,6 +57,11 @@ def test_a_password_that_is_a_word_is_masked_where_it_is_given_as_one(tmp_path):
     assert secrets.hide(run, text) == "postgres said: DB_PASSWORD=***, postgres://u:***@db, 密码是 ***"
 
 
+def test_a_short_secret_is_not_masked_inside_a_longer_name(tmp_path):
+    run = with_env(tmp_path, {"API_TOKEN": "dev-key"}).run
+    assert secrets.hide(run, "my-dev-keyboard 的令牌dev-key。") == "my-dev-keyboard 的令牌***。"
+
+
 def test_a_secret_that_was_cut_in_two_is_masked(tmp_path):
     assert (
         secrets.hide(with_env(tmp_path, {"API_KEY": KEY}).run, clip(f"a {KEY} {KEY} b", 47))

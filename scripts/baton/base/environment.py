@@ -7,6 +7,7 @@ git hook could act as the user in every chat.
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 _GATEWAY_NAMES = ("OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD")
 _SHORTEST = 6  # a shorter secret may equal an unrelated variable by chance
@@ -14,9 +15,10 @@ _SHORTEST = 6  # a shorter secret may equal an unrelated variable by chance
 _from_config: set[str] = set()
 
 
-def withhold(secret: str) -> None:
-    """Note a secret of the gateway that OpenClaw's config gives, perhaps by way of a variable of any name."""
-    _from_config.add(secret)
+def withhold(secrets: Iterable[str]) -> None:
+    """Note the gateway's secrets as OpenClaw's config gives them, perhaps from variables of any name."""
+    _from_config.clear()
+    _from_config.update(secrets)
 
 
 def gateway_secrets() -> set[str]:

@@ -18,6 +18,7 @@ from baton.core.store.run import Run
 
 MASK = "***"
 SHORTEST = 6  # a shorter value would be found in ordinary words
+_UNMISTAKABLE = 12  # a shorter one may be part of a longer name by chance
 
 # These match whole words of a name, so that GIT_AUTHOR_NAME and MAX_TOKENS are no secrets.
 _SECRET_NAME = pattern(
@@ -70,7 +71,10 @@ def remember(run: Run, text: str) -> None:
 
 def _masked(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        if len(secret) >= _UNMISTAKABLE:
+            text = text.replace(secret, MASK)
+        elif secret in text:
+            text = re.sub(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", MASK, text, flags=re.ASCII)
         if GAP in text:  # the text was shortened, perhaps in the middle of the secret
             for size in range(len(secret) - 1, SHORTEST - 1, -1):
                 text = text.replace(secret[:size] + GAP, MASK + GAP).replace(GAP + secret[-size:], GAP + MASK)

@@ -38,9 +38,9 @@ def withhold_secrets(config_path: str | None) -> None:
     try:
         config = load_config(config_path)
     except BatonError:  # with no config, only the usual variables can hold them
-        return
-    for secret in filter(None, (_secret(config, "token"), _secret(config, "password"))):
-        environment.withhold(secret)
+        environment.withhold([])
+    else:
+        environment.withhold(filter(None, (_secret(config, "token"), _secret(config, "password"))))
 
 
 def _obstacle(config: Config, mode: str, secret: str | None) -> str:
