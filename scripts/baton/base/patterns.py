@@ -1,4 +1,8 @@
-"""Regular expressions that are compiled when first used. Most commands use few of them."""
+"""Regular expressions that are compiled when first used.
+
+Those that read workers' text take about 50 ms to compile, which is longer than Python takes to start, and
+most commands use few of them.
+"""
 
 from __future__ import annotations
 

@@ -52,7 +52,8 @@ def items(text: str) -> list[str]:
 def without(text: str, label: str) -> str:
     """The text without the lines that have this label, such as `FLAG`."""
     lines: list[str | None] = list(_lines(text))
-    for found in find(text, label):
+    # The items of one list all start at their label's line, and the last covers the others.
+    for found in {found.lines.start: found for found in find(text, label)}.values():
         for index in found.lines:
             lines[index] = None
         lines[found.lines.start] = found.before.rstrip() or None
