@@ -1,5 +1,7 @@
 """Usage, and the budget."""
 
+import pytest
+
 from baton.base.usage import Usage
 from baton.core.control import answers
 from baton.core.transport import ERROR
@@ -29,6 +31,7 @@ def test_every_turn_is_counted_once_and_the_unknown_is_null(tmp_path):
 def test_a_spent_budget_holds_sends_but_no_check_until_the_user_says_so(tmp_path):
     chain = [{"id": "a", "check": ["true"]}, {"id": "free", "after": "a"}, {"id": "c", "after": "free"}]
     scene = Scene(tmp_path, *chain, puppet=Talker(cost=TURN), budget={"tokens": 120})
+    scene.do(answers.retry, ["uncounted"])
     assert "The budget cannot count: free" in status_text(scene.run, scene.engine.hooks, [])
     scene.reply("a", "[DONE]")
     scene.puppet.cost = None
@@ -43,3 +46,47 @@ def test_a_spent_budget_holds_sends_but_no_check_until_the_user_says_so(tmp_path
     scene.puppet.cost = TURN
     scene.reply("c", "[DONE]")
     assert scene.run.state == "done"
+
+
+def sent(scene):
+    return [name for name, _ in scene.puppet.sent]
+
+
+def test_the_user_is_asked_once_before_a_model_that_the_budget_cannot_count(tmp_path):
+    tasks = ["a", "free", {"id": "again", "agent": "free", "after": "a"}]
+    scene = Scene(tmp_path, *tasks, puppet=Talker(cost=TURN), budget={"usd": 5})
+    assert (scene.asked(), sent(scene)) == ({"uncounted": "uncounted"}, ["a"])
+    scene.reply("a", "[DONE]")
+    assert "what free will spend" in scene.run.asked["uncounted"] and scene.engine.is_stuck()
+    scene.do(answers.retry, ["uncounted"], "proceed")
+    scene.reply("free", "[DONE]")
+    scene.reply("again", "[DONE]")
+    assert scene.run.state == "done"
+
+
+def test_an_uncounted_reviewer_is_asked_about_at_the_start_and_not_once_its_task_is_dropped(tmp_path):
+    scene = Scene(tmp_path, {"id": "a", "review": "free"}, "b", puppet=Talker(cost=TURN), budget={"usd": 5})
+    assert scene.asked() == {"uncounted": "uncounted"}
+    scene.do(answers.drop, "a")
+    assert scene.asked() == {}
+
+
+def test_a_plain_program_is_not_asked_about(tmp_path):
+    puppet = Talker(process=True)
+    puppet.is_model = lambda spec: False
+    scene = Scene(tmp_path, "free", puppet=puppet, budget={"usd": 5})
+    assert (scene.asked(), sent(scene)) == ({}, ["free"])
+
+
+def test_a_model_that_turns_out_to_have_no_price_is_asked_about_before_its_next_task(tmp_path):
+    tasks = ["a", {"id": "b", "agent": "a", "after": "a"}]
+    scene = Scene(tmp_path, *tasks, puppet=Talker(cost=Usage(100, 20)), budget={"usd": 5})
+    scene.reply("a", "[DONE]")
+    assert (scene.asked(), sent(scene)) == ({"uncounted": "uncounted"}, ["a"])
+
+
+@pytest.mark.parametrize(("spent", "question"), [(TURN, "budget"), (None, "uncounted")])
+def test_an_attempt_that_was_stopped_is_not_free(tmp_path, spent, question):
+    scene = Scene(tmp_path, "a", puppet=Talker(process=True, cost=spent), budget={"tokens": 100})
+    scene.settle(1801)
+    assert (list(scene.asked()), sent(scene)) == ([question], ["a"])

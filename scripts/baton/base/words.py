@@ -64,6 +64,10 @@ _WORDS = {
         "预算 {limit} 已用完（目前共 {spent}）。再追加一份同样的预算继续，还是取消？",
     ),
     "uncounted": ("The budget cannot count: {agents}", "预算无法统计这些 agent 的用量：{agents}"),
+    "ask_uncounted": (
+        "The budget cannot count what {agents} will spend, so the cost may go past it. Go ahead, or cancel?",
+        "预算统计不到 {agents} 的花费，实际花费可能超出预算。照常开始，还是取消？",
+    ),
     "earlier_older": (
         "{task} has no result in the run {failed}, so the older one from {run} is used.",
         "{task} 在 {failed} 这次运行中没有结果，改用更早的 {run} 的结果。",

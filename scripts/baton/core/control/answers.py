@@ -8,14 +8,14 @@ from baton.base.errors import BatonError, suggest
 from baton.base.results import read_result
 from baton.base.words import say
 from baton.core.control.cancelling import cancel as cancel
-from baton.core.control.questions import RUN_PREFIX, Question
+from baton.core.control.questions import RUN_PREFIX, UNCOUNTED, Question
 from baton.core.control.steering import drop as drop
 from baton.core.step import gates, outcomes
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task, TaskState, Verdict
 from baton.core.store.run import Run
 from baton.core.transport import Job
-from baton.core.work import cost, results
+from baton.core.work import budget, cost, results
 
 _STOPPED: tuple[TaskState, ...] = ("failed", "blocked", "cancelled", "skipped")
 
@@ -136,6 +136,8 @@ def _answer_run(engine: Engine, key: str, answer: str) -> None:
     run.unask(key)
     if key == "budget" and run.budget:
         run.spent_before = cost.spent(run)
+    elif key == UNCOUNTED:
+        budget.allow(run)
     else:
         engine.hooks.answer(key, answer)
     run.reopen()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from baton.base.words import Words
 from baton.core.store.model import Attempt, QuestionKind, Task
@@ -13,6 +13,7 @@ OPTIONS: Mapping[QuestionKind, Sequence[str]] = {
     "consent": ("confirm", "cancel"),  # a split that the model chose
     "paused": ("resume", "cancel"),
     "budget": ("continue", "cancel"),
+    "uncounted": ("proceed", "cancel"),  # a model whose spending the budget cannot count
     "playbook": (),  # asked with `run.ask`, which gives the options
     "blocked": (),  # the agent's own question, answered in the user's own words
     "refused": ("retry", "drop"),  # the send
@@ -28,6 +29,7 @@ OPTIONS: Mapping[QuestionKind, Sequence[str]] = {
 
 # While the run has one of these questions, nothing new is sent.
 HOLDS: Mapping[str, QuestionKind] = {"consent": "consent", "paused": "paused", "budget": "budget"}
+UNCOUNTED: Final = "uncounted"  # this one holds only the tasks of the agents that it names
 
 # Before the key of one of the run's own questions, when a task has the same id. No id has a colon.
 RUN_PREFIX = "run:"
@@ -38,6 +40,7 @@ _LABELS = {
     "cancel": ("stop", "停止"),
     "resume": ("go on", "继续"),
     "continue": ("spend as much again", "追加同样多的预算"),
+    "proceed": ("go ahead without counting it", "不计入预算，照常开始"),
     "retry": ("try again", "重试"),
     "wait": ("keep waiting", "继续等待"),
     "restart": ("start it again", "重新开始"),
@@ -75,8 +78,8 @@ class Question(NamedTuple):
 def of_run(lang: str, key: str, text: str, offered: Mapping[str, str], is_a_task_id: bool) -> Question:
     """`offered` has the label of each option that a hook gave."""
     shown = RUN_PREFIX + key if is_a_task_id else key
-    if key in HOLDS:
-        return Question(shown, text, HOLDS[key], _options(lang, HOLDS[key], shown, shown))
+    if kind := UNCOUNTED if key == UNCOUNTED else HOLDS.get(key):
+        return Question(shown, text, kind, _options(lang, kind, shown, shown))
     options = [Option(name, label, _answering(shown, name)) for name, label in offered.items()]
     return Question(shown, text, "playbook", options, in_words=_in_words(lang, "playbook", shown))
 

@@ -66,5 +66,5 @@ def warnings(run: Run, transports: Transports) -> list[str]:
         spec = {"agent": name, **agent_spec(run.agents, name)}
         transport = transport_for(transports, spec)
         lines += transport.warnings(name, spec)
-        uncounted += [name] if run.budget and not transport.counts_usage(spec) else []
+        uncounted += [name] if run.budget and run.budget.keys() - set(transport.units(spec)) else []
     return [*lines, say(run.lang, "uncounted", agents=", ".join(uncounted))] if uncounted else lines

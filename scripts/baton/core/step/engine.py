@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Callable, cast
 
-from baton.core.control.questions import HOLDS
+from baton.core.control.questions import HOLDS, UNCOUNTED
 from baton.core.hooks import Hooks, NoHooks
 from baton.core.plan import agents
 from baton.core.playbook import Playbook
@@ -19,7 +19,7 @@ from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport, Transports, transport_for
-from baton.core.work import cost, files
+from baton.core.work import budget, cost, files
 from baton.core.work.brief import attempt_tag
 
 # Changes come in bursts, so the pause is short after one and grows while nothing happens.
@@ -58,6 +58,7 @@ class Engine:
         self.watcher = watcher(run, transports, self.hooks)
         self.dependents = Dependents(self.watcher)
         self._tidied = -1  # the ledger revision that `tidy` last saw
+        self._budgeted = -1  # the ledger revision at which the agents were last held against the budget
         self._unfinished: set[str] = set()  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
         self._is_protected = False
@@ -121,6 +122,7 @@ class Engine:
         run = self.run
         holds = HOLDS.keys() & run.asked.keys()
         tasks = [] if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), now)
+        tasks = [task for task in tasks if not budget.holds(run, task)] if UNCOUNTED in run.asked else tasks
         # Checks cost nothing, so a spent budget does not hold them.
         return [task for task in tasks if (task.is_check or not holds) and not self.hooks.holds(task)]
 
@@ -188,6 +190,9 @@ class Engine:
 
     def _dispatch(self) -> None:
         run, started = self.run, set()
+        if self._budgeted != run.ledger.revision:
+            budget.ask_about_uncounted(run, self.transports)
+            self._budgeted = run.ledger.revision
         for task in self.ready():
             if len(run.ledger.open) >= run.max_parallel:
                 return
@@ -237,6 +242,7 @@ class Engine:
         state = scheduler.final_state(run.tasks, run.ledger.open.values())
         if state:
             run.unask("budget")  # nothing is left to send
+            run.unask(UNCOUNTED)
         if state and not run.asked:
             with run.ledger.transaction():
                 concluded = self.hooks.conclude(state)

@@ -23,6 +23,7 @@ QuestionKind = Literal[
     "consent",
     "paused",
     "budget",
+    "uncounted",
     "playbook",
     "blocked",
     "refused",

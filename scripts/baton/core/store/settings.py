@@ -39,6 +39,8 @@ class Settings(State):
 
     budget = Stored[Mapping[str, float]]("budget", {})  # tokens, usd or both
     spent_before = Stored[Mapping[str, float]]("spent_before", {})  # when the user last renewed the budget
+    uncounted = Stored[Sequence[str]]("uncounted", [])  # agents held, as the budget cannot count them
+    allowed_uncounted = Stored[Sequence[str]]("allowed_uncounted", [])  # those that the user has let start
     warnings = Stored[Optional[Sequence[str]]]("agent_warnings", None)  # None until they are worked out
     input_notes = Stored[Sequence[str]]("input_notes", [])  # what the user should know of its inputs
     printed_secrets = Stored[Sequence[str]]("printed_secrets", [])  # those that its stored results hold
