@@ -220,6 +220,10 @@ class Watcher:
         path = self.run.result_path(task.id, attempt.number)
         if fingerprint(path) == attempt.judged:
             return None
+        # Work that began before another version was sent back knows nothing of the reasons.
+        sent_back = (other for other in self.run.attempts(task.id) if other.outcome == "rejected")
+        if any(other.marker and other.ended > attempt.created for other in sent_back):
+            return None
         read = evidence.weigh_later if task.state == "running" else evidence.marked
         found = read(read_result(path).text, task.prompt)
         return found._replace(asked=True) if found and found.kind == "done" else None
