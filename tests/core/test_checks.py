@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from baton.base.errors import BatonError
 from baton.core.work import checks
-from rigs.scene import Scene
+from rigs.scene import Scene, Talker
 
 PASSING = [f"ok {number} should handle Error: cases as the last release did" for number in range(2000)]
 
@@ -50,6 +51,18 @@ def test_a_check_sees_remote_work_only_if_it_goes_there_or_reads_the_result(tmp_
     spec = {"via": "command", "argv": ["/usr/bin/podman", "exec", "-i", "box", "agent"], "files": False}
     assert checks.sees_the_work(check, spec, tmp_path) is sees
     assert checks.sees_the_work(check, {**spec, "files": True}, tmp_path)
+
+
+def test_a_local_check_of_remote_work_is_refused_before_anything_is_sent(tmp_path):
+    puppet = Talker()
+    puppet.keys = {"files"}
+    with pytest.raises(BatonError, match="another machine.*ssh"):
+        Scene(
+            tmp_path,
+            {"id": "a", "check": ["true"]},
+            puppet=puppet,
+            agents={"a": {"via": "session", "files": False}},
+        )
 
 
 def test_a_local_check_is_not_run_once_the_work_has_moved_to_another_machine(tmp_path):

@@ -144,3 +144,64 @@ def test_a_gate_does_not_take_over_a_task_of_the_same_name(tmp_path):
     scene.reply("a", "[DONE]")
     scene.reply("a.review_", PASS)
     assert (scene.state("a"), scene.state("a.review")) == ("done", "running")
+
+
+def remote(*agents):
+    puppet = Talker()
+    puppet.keys, puppet.reads_files = {"files"}, lambda spec: spec.get("files") is not False
+    return {"puppet": puppet, "agents": {name: {"via": "session", "files": False} for name in agents}}
+
+
+def test_a_reviewer_is_told_what_was_expected_and_where_the_output_is(tmp_path):
+    scene = Scene(tmp_path, {"id": "a", "output": "risks.md", "expect": "five risks", **REVIEW})
+    scene.run.cwd = str(tmp_path)
+    scene.reply("a", "See the file.\n[DONE]")
+    assert "five risks" in scene.puppet.briefs[-1] and "nothing is there" in scene.puppet.briefs[-1]
+    scene.reply("a.review", FAIL)
+    (tmp_path / "risks.md").write_text("one")
+    scene.reply("a", "See the file now.\n[DONE]")
+    assert f"Output: {tmp_path / 'risks.md'}" in scene.puppet.briefs[-1]
+
+
+def test_on_another_machine_a_reviewer_and_a_dependent_get_the_files_or_their_names(tmp_path):
+    scene = Scene(tmp_path, {"id": "a", "output": "risks.md", **REVIEW}, THEN, **remote("qa", "then"))
+    scene.run.cwd = str(tmp_path)
+    (tmp_path / "risks.md").write_text("The promised table.")
+    made = {"notes.md": b"Side notes.", "chart.png": b"\x89PNG", "big.csv": b"1," * 200_000, ".env": b"K=v"}
+    for name, data in made.items():
+        (scene.engine.job("a").artifacts / name).write_bytes(data)
+    scene.reply("a", "See the files.\n[DONE]")
+    scene.reply("a.review", PASS)
+    for brief in scene.puppet.briefs[1:]:
+        assert "The promised table." in brief and "Side notes." in brief and "big.csv\nchart.png" in brief
+        assert ".env" not in brief and "1,1," not in brief
+    assert "Do not pass work that you cannot see" in scene.puppet.briefs[1]
+
+
+def test_an_author_on_another_machine_is_asked_to_show_its_output(tmp_path):
+    (tmp_path / "risks.md").write_text("A local file of that name.")
+    scene = Scene(tmp_path, {"id": "a", "output": "risks.md", **REVIEW}, **remote("a"))
+    scene.run.cwd = str(tmp_path)
+    scene.reply("a", "See the file.\n[DONE]")
+    authors, reviewers = scene.puppet.briefs
+    assert "in your reply as well" in authors
+    assert "cannot check that" in reviewers and str(tmp_path / "risks.md") not in reviewers
+
+
+def test_a_pass_on_a_condition_is_asked_about_and_the_condition_reaches_the_author(tmp_path):
+    scene = gated(tmp_path, REVIEW)
+    scene.reply("a.review", "VERDICT: PASS, provided that the key is removed.\n[DONE]")
+    assert scene.state("then") == "waiting" and "anything must be changed first" in scene.puppet.briefs[-1]
+    scene.reply("a.review", "VERDICT: FAIL\n[DONE]")
+    assert scene.puppet.sent[-1] == ("a", 2) and "the key is removed" in scene.puppet.briefs[-1]
+
+
+def test_a_late_result_from_before_the_review_does_not_replace_the_revision(tmp_path):
+    scene = Scene(tmp_path, {"id": "a", **REVIEW})
+    scene.show("a", ERROR, detail="The connection broke.")
+    scene.settle(10)
+    scene.reply("a", "Draft two.\n[DONE]")
+    scene.reply("a.review", FAIL)
+    scene.run.result_path("a", 1).write_text("Draft one, late.\n[DONE]")
+    scene.settle(10)
+    assert (scene.run.tasks["a"].attempt, scene.puppet.sent[-1]) == (3, ("a", 3))

@@ -83,7 +83,7 @@ _FAIL = pattern(
     r"[\s*_`\]】]{0,6}(?:$|[|.,;(!—–。，；（！]|- )|[|:：][\s*_]{0,4}失败[\s*_。]{0,4}(?:$|\|)",
     re.I,
 )
-_BOTH_GRADES = pattern(r"PASS\b.{0,60}(?:\bor\b|或|/).{0,30}\bFAIL")
+_BOTH_GRADES = pattern(r"PASS\b.{0,60}(?:\bor\b|或|/|就写).{0,30}\bFAIL")
 _DENIAL = pattern(
     r"\b(?:no|nothing|none|neither)\b[^,;]{0,60}$|(?:没有?|无|未发现|不存在)[^,，;；]{0,12}$", re.I
 )

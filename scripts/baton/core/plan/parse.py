@@ -21,6 +21,7 @@ from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, REVIEW_ROUNDS, TIMEO
 from baton.core.store.run import MAX_TASKS, Run, agent_spec, check_id, plain_id
 from baton.core.store.settings import Settings
 from baton.core.transport import Transports
+from baton.core.work import checks
 
 _ADDITION_KEYS = ("goal", "tasks", "agents", "inputs", "vars", "tier", "chosen_by", "auto")
 _PLAN_KEYS = (*_ADDITION_KEYS, "lang", "retry_max", "max_parallel", "budget", "notify")
@@ -125,6 +126,12 @@ def _with_tasks(fields: Fields, reading: Reading, shared_inputs: Sequence[str] =
     if reading.run:  # an addition's default is for its own tasks alone
         used.update({name: reading.run.given.get(name) for name in defaults})
     for task in tasks:
+        if task.check and not checks.sees_the_work(task.check, reading.spec(task.agent), Path.cwd()):
+            raise BatonError(
+                f"{task.agent} works on another machine, so the check of {task.id!r} would test files "
+                'that it never touches. Run the check there, as in ["ssh", "HOST", "cd app && make test"], '
+                "or use a review."
+            )
         for agent in names_in([task]):
             if reading.spec(agent).get("files") is False:
                 for name in (*settings.inputs, *task.inputs):

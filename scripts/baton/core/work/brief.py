@@ -13,12 +13,14 @@ from baton.core.hooks import Hooks
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport
-from baton.core.work import results
-from baton.core.work.secrets import hide
+from baton.core.work import files, results
+from baton.core.work.secrets import hide, hide_gateway
+from baton.core.work.shareable import shareable_files
 from baton.core.work.votes import tallies
 
 QUOTED, ALL_QUOTED = 1500, 6000  # bytes of one text, and of all, that are quoted as well as named
 IN_PLACE = 200_000  # bytes that are quoted in place of their paths, to spare an agent a permission prompt
+TRAVELLING = 256 * 1024  # bytes of other agents' files that are quoted to an agent that cannot read files
 
 
 def attempt_tag(run: Run, task: Task) -> str:
@@ -42,11 +44,25 @@ def compose(job: Job, transport: Transport, hooks: Hooks) -> str:
     return "\n\n".join(filter(None, [*parts, writer.part(closing, result=job.result_path)])) + "\n"
 
 
+def _is_remote(run: Run, task: Task) -> bool:
+    return run.spec(task).get("files") is False
+
+
+def _delivered(run: Run, task: Task) -> Iterator[tuple[str, Path]]:
+    """The files of a task's `output` and its artifacts, each with its name."""
+    output, top = files.written_output(run, task), run.artifacts_folder(task)
+    if output and not output.is_relative_to(top):
+        inside = shareable_files(output) if output.is_dir() and not output.is_symlink() else [output]
+        yield from ((path.relative_to(output.parent).as_posix(), path) for path in inside)
+    yield from ((path.relative_to(top).as_posix(), path) for path in results.all_artifacts(run, task))
+
+
 class _Writer:
     def __init__(self, job: Job, transport: Transport, hooks: Hooks) -> None:
         self.job, self.run, self.task, self.hooks = job, job.run, job.task, hooks
         self.has_files, self._asks_to_read = transport.reads_files(job.spec), transport.asks_to_read(job)
         self._room = IN_PLACE if self._asks_to_read else ALL_QUOTED
+        self._travelling = TRAVELLING
 
     def part(self, name: str, /, **values: object) -> str:
         return render("task_prompt.md", self.run.lang, name, **values)
@@ -75,6 +91,7 @@ class _Writer:
         yield "" if judged else hooks.context(task)
         yield self.part("expect", expect=task.expect) if task.expect else ""
         yield self.part("output", output=task.output) if task.output else ""
+        yield self.part("output-too") if task.output and task.review and _is_remote(run, task) else ""
         yield from self._material((judged or task)._replace(after=()) if hooks.hands_on else judged or task)
         for question, answer in task.answers:
             yield self.part("answer", question=fenced(question), answer=answer)
@@ -91,7 +108,21 @@ class _Writer:
     def _review_prompt(self, judged: Task) -> str:
         values = {"author": judged.agent, "task": fenced(judged.prompt), "result": self._result(judged)}
         changes = [self.part("answer", question=fenced(asked), answer=said) for asked, said in judged.answers]
-        return "\n\n".join(filter(None, [self.part("review", **values), *changes, self.task.prompt]))
+        parts = [self.part("review", **values), *self._asked_of(judged), *changes, self.task.prompt]
+        return "\n\n".join(filter(None, parts))
+
+    def _asked_of(self, judged: Task) -> Iterator[str]:
+        """What the author was asked for besides its prompt, and where that work is."""
+        run, attempt = self.run, self.run.attempt_of(judged)
+        yield self.part("review-expect", expect=judged.expect) if judged.expect else ""
+        yield self.part("review-choices", choices=" | ".join(judged.choices)) if judged.choices else ""
+        folder = attempt.folder if attempt and self.has_files and not _is_remote(run, judged) else ""
+        if folder and folder != self.job.attempt.folder and not run.playbook_name:
+            yield self.part("review-folder", folder=folder)
+        if judged.output:
+            yield self.part(f"review-output-{files.output_state(run, judged)}", output=judged.output)
+        if _is_remote(run, judged) or not self.has_files:
+            yield self.part("review-unseen")
 
     def _material(self, task: Task) -> Iterator[str]:
         run = self.run
@@ -120,9 +151,29 @@ class _Writer:
     def _result(self, task: Task) -> str:
         run = self.run
         entry = self._entry(f"{task.id} ({task.agent})", run.result_of(task), results.whole_result(run, task))
-        if self.has_files and results.artifacts(run, task):
-            entry += f"\n  {say(run.lang, 'artifacts')}: {run.artifacts_folder(task)}"
-        return "\n".join(filter(None, [entry, self.hooks.handed_on(task, self.has_files)]))
+        delivered = self._paths(task) if self.has_files else self._contents(task)
+        return "\n".join(filter(None, [entry, *delivered, self.hooks.handed_on(task, self.has_files)]))
+
+    def _paths(self, task: Task) -> Iterator[str]:
+        run = self.run
+        if results.artifacts(run, task):
+            yield f"  {say(run.lang, 'artifacts')}: {run.artifacts_folder(task)}"
+        if output := files.written_output(run, task):
+            yield f"  {say(run.lang, 'output_there', path=output)}"
+
+    def _contents(self, task: Task) -> Iterator[str]:
+        """For an agent that cannot read files: the text files that fit, and the others by name."""
+        run, left_out = self.run, []
+        for name, path in _delivered(run, task):
+            file = read_result(path) if path.stat().st_size <= self._travelling else None
+            if file and not file.problem and "\0" not in file.text:
+                self._travelling -= path.stat().st_size
+                yield self._entry(f"{task.id}/{one_line(name)}", path, hide_gateway(file.text))
+            else:
+                left_out.append(name)
+        if left_out:
+            names = fenced(clip("\n".join(left_out), QUOTED))
+            yield self.part("left-out", task=task.id, count=len(left_out), names=names)
 
     def _entry(self, name: str, path: Path, text: str) -> str:
         """A file's line, with its text if that is short and has no secret, or the agent cannot read files."""

@@ -82,12 +82,18 @@ def output_state(run: Run, task: Task) -> OutputState:
     attempt = run.attempt_of(task)
     if not task.output or "://" in task.output or run.spec(task).get("files") is False:
         return "unchecked"
-    there = [path for path in _output_places(run, task, attempt) if os.path.exists(path)]
-    if not there:
+    if not any(map(os.path.exists, _output_places(run, task, attempt))):
         return "missing" if is_a_path(task.output) else "unchecked"
-    if not attempt or attempt.version != task.version:
-        return "old"
-    return "there" if any(_stamp(path) != attempt.found.get(path) for path in there) else "old"
+    return "there" if written_output(run, task) else "old"
+
+
+def written_output(run: Run, task: Task) -> Path | None:
+    """Where the task's current attempt has written its `output` on this machine, if it has."""
+    attempt = run.attempt_of(task)
+    if not attempt or attempt.version != task.version or run.spec(task).get("files") is False:
+        return None
+    there = filter(os.path.exists, _output_places(run, task, attempt))
+    return next((Path(path) for path in there if _stamp(path) != attempt.found.get(path)), None)
 
 
 def _output_places(run: Run, task: Task, attempt: Attempt | None) -> list[str]:
