@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from baton.driver.chat import routes, trigger
-from baton.openclaw.host import Host
-from rigs.stand_in import NEW, prompt
+from baton.base.usage import Usage
+from baton.driver.chat import trigger
+from rigs.stand_in import prompt
 from rigs.tools import until
 
 DM, TOPIC = "agent:main:main", "agent:main:telegram:group:-100:topic:7"
@@ -197,7 +197,7 @@ def test_a_wake_up_that_is_ignored_comes_twice_more(office, monkeypatch):
 @pytest.mark.parametrize(("woken", "overdue"), [("exit", False), ("removed", True)])
 def test_a_woken_turn_waits_for_the_usage_of_the_turn_that_woke_it(office, monkeypatch, woken, overdue):
     monkeypatch.setattr("baton.driver.chat.turn.FIRST_LOOK", 0.05)
-    monkeypatch.setattr("baton.openclaw.gateway.monitor.read_spent", lambda *_: time.sleep(0.3))
+    monkeypatch.setattr("baton.transports.session.meter.read_usage", lambda *_: time.sleep(0.3) or Usage())
     office.start("pm")
     if overdue:
         office.gateway.show("pm", "running", prompt(office.brief("pm")))
@@ -205,21 +205,6 @@ def test_a_woken_turn_waits_for_the_usage_of_the_turn_that_woke_it(office, monke
         assert office.wait(after=1900, timeout=60)["state"] == "needs_user"
     office.finish("pm")
     assert office.wait(woken=woken, timeout=60 if overdue else 0.001)["state"] == "done"
-
-
-def test_the_outlook_for_a_release(office):
-    def outlook(release):
-        return routes.outlook(Host({"config": str(office.config), "openclaw_version": release}), "main")
-
-    assert outlook(NEW) == {
-        "owner": "script",
-        "others": "background",
-        "named_bot": "background",
-        "web": "trigger",
-    }
-    assert outlook("2026.8.2") == {**outlook(NEW), "owner": "trigger"}
-    assert (outlook("2026.6.35")["owner"], outlook("2026.6.35")["web"]) == ("background", "once")
-    assert outlook("2026.4.15")["owner"] == "timed"
 
 
 def test_a_run_that_an_earlier_release_left_with_a_trigger_job_gets_no_second_courier(office):

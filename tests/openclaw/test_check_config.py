@@ -1,5 +1,11 @@
 """check_config.py as people run it."""
 
+import json
+import os
+import sqlite3
+import sys
+from contextlib import closing
+
 import pytest
 
 from rigs.configs import CASES, NEW, OLD, check, save, team
@@ -36,7 +42,7 @@ def test_plain_output_is_short_and_ends_with_the_next_step(env, case, args, stat
     done = run(env, CASES / case, *args)
     lines = done.stdout.splitlines()
     assert (done.returncode, done.stderr) == (status, "")
-    assert words in done.stdout and len(lines) < 15 and lines[-1].startswith("Next: ")
+    assert words in done.stdout and len(lines) < 20 and lines[-1].startswith("Next: ")
 
 
 @pytest.mark.parametrize(
@@ -112,6 +118,12 @@ def test_from_takes_a_session_key(tmp_path, sender, agent, can_send):
         ({"allow": ["group:sessions"]}, "FAIL", "tools.allow takes exec away"),
         ({"exec": {"mode": "deny"}}, "FAIL", "tools.exec.mode"),
         ({"exec": {"security": "allowlist"}}, "WARN", "from a file"),
+        ({"exec": {"mode": "ask"}}, "WARN", f"`python3` and `{os.path.realpath(sys.executable)}`"),
+        ({"profile": "messaging", "alsoAllow": ["exec"]}, "WARN", "Add process to alsoAllow"),
+        ({"exec": {"ask": "always"}}, "WARN", "never reach a chat"),
+        ({"exec": {"host": "node"}}, "FAIL", 'Set it to "gateway"'),
+        ({"exec": {"timeoutSeconds": 60}}, "WARN", "kills each wait"),
+        ({"exec": {"timeoutSeconds": 600, "host": "gateway", "ask": "off"}}, "OK", "may run"),
     ],
 )
 def test_it_says_whether_baton_may_run(tmp_path, tools, status, words):
@@ -151,14 +163,57 @@ def test_inside_openclaw_it_tries_the_gateway(office):
     assert "HTTP 401" in finding(check(office.config, NEW, "--probe"), "gateway")[1]
 
 
+@pytest.mark.parametrize("in_database", [False, True])
 @pytest.mark.parametrize(
-    ("config", "status", "words"),
+    ("agents", "status"),
+    [({}, "FAIL"), ({"*": {"security": "allowlist"}}, "WARN"), ({"main": {"security": "full"}}, "OK")],
+)
+def test_the_hosts_approvals_bind_too(tmp_path, in_database, agents, status):
+    approvals = json.dumps({"socket": {"token": "hush"}, "defaults": {"security": "deny"}, "agents": agents})
+    if in_database:
+        (tmp_path / "state").mkdir()
+        with closing(sqlite3.connect(tmp_path / "state/openclaw.sqlite")) as link, link:
+            link.execute("CREATE TABLE exec_approvals_config AS SELECT ? AS raw_json", [approvals])
+    else:
+        save(tmp_path, approvals, "exec-approvals.json")
+    report = check(save(tmp_path, team()), NEW)
+    assert finding(report, "exec")[0] == status and "hush" not in str(report)
+
+
+OWNED = {"channels": {"feishu": {}}, "commands": {"ownerAllowFrom": ["feishu:ou_1"]}}
+TWO_BOTS = {**OWNED, "channels": {"feishu": {"accounts": {"default": {}, "lead": {}}}}}
+BOUND = [{"agentId": "main", "match": {"channel": "feishu", "accountId": "lead"}}]
+NO_JOBS = {"enabled": False}
+
+
+@pytest.mark.parametrize(
+    ("config", "release", "route", "change"),
     [
-        (team(), "OK", "for the owner, a script job"),
-        (team(cron={"enabled": False}), "OK", "for the owner, a background command"),
-        (team({"exec": {"notifyOnExit": False}}, cron={"enabled": False}), "WARN", "the user must ask"),
+        (team(), NEW, "trigger", None),
+        (team(**OWNED), NEW, "script", None),
+        (team(**OWNED), "2026.8.2", "trigger", None),
+        (team(**OWNED, cron={"triggers": {"enabled": True}}), "2026.7.35", "background", None),
+        (team(**OWNED), "2026.8.1", "background", "set cron.triggers.enabled"),
+        (team(**OWNED), OLD, "timed", None),
+        (team(channels={"feishu": {}}), NEW, "background", 'add "feishu:ID" to commands.ownerAllowFrom'),
+        (team(**TWO_BOTS), NEW, "script", None),
+        (team(**TWO_BOTS, bindings=BOUND), NEW, "background", 'rename this bot to "default"'),
+        (team(channels={"openclaw-weixin": {}}), NEW, "background", None),
+        (team({"deny": ["cron"]}, **OWNED), NEW, "background", "tools.deny keep the automations tool"),
+        (team({"exec": {"notifyOnExit": False}}, **OWNED, cron=NO_JOBS), NEW, "none", "set cron.enabled"),
     ],
 )
-def test_it_says_how_a_long_run_will_reach_the_user(tmp_path, config, status, words):
-    found = finding(check(save(tmp_path, config), NEW), "delivery")
-    assert found[0] == status and words in found[1]
+def test_it_says_which_route_a_long_run_takes_and_what_gives_a_better_one(
+    tmp_path, config, release, route, change
+):
+    status, detail = finding(check(save(tmp_path, config), release), "delivery")
+    said, _, advice = detail.partition(f"(route `{route}`).")
+    assert status == ("WARN" if route == "none" else "OK") and said != detail
+    assert change in advice if change else not advice
+
+
+@pytest.mark.parametrize(("owner", "words"), [(True, "`script`)."), (False, "`background`). For `script`")])
+def test_inside_openclaw_the_route_is_that_of_the_user_who_asks(office, owner, words):
+    office.gateway.written_to("agent:main:main", owner=owner)
+    detail = finding(check(office.config, NEW, env={"OPENCLAW_SHELL": "exec"}), "delivery")[1]
+    assert "in this chat (telegram)" in detail and words in detail

@@ -42,7 +42,7 @@ BEGINS: dict[Capability, tuple[int, int, int]] = {
     "woken_turn_adds_no_job": (2026, 4, 27),  # so one timed wake-up cannot arrange the next
     "config_patch_command": (2026, 5, 12),  # `openclaw config patch`
     "reply_skip": (2026, 5, 28),  # a worker's REPLY_SKIP ends the follow-up turns
-    "triggers": (2026, 7, 35),  # with cron.triggers.enabled
+    "triggers": (2026, 8, 1),  # with cron.triggers.enabled; the scripts of 2026.7 have no `exec` to call
     "keyed_roster": (2026, 8, 1),  # `agents.entries` in place of `agents.list`
     "profile_ports": (2026, 8, 1),  # a named profile has a port of its own
     "exec_timeout_seconds": (2026, 8, 1),  # `exec` takes `timeoutSeconds` and refuses `timeout`

@@ -77,18 +77,6 @@ def facts_of(host: Host, agent: str, session: str | None, origin: Origin) -> Fac
     )
 
 
-def outlook(host: Host, agent: str, session: str | None = None) -> dict[str, Route]:
-    """The route for each kind of user, from the config alone."""
-    chat = Origin("channel", {"to": "chat"})
-    origins = {
-        "owner": chat,
-        "others": chat._replace(is_owner=False),
-        "named_bot": Origin("channel", {"to": "chat", "accountId": "named"}),
-        "web": Origin(),
-    }
-    return {who: choose(facts_of(host, agent, session, origin)) for who, origin in origins.items()}
-
-
 def tool_setting(host: Host, agent: str, *keys: str) -> object:
     """A value under `tools`: the agent's own, or else the global one."""
     try:

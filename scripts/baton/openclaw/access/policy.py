@@ -15,6 +15,7 @@ SESSION_TOOLS = (SEND, *WATCH_TOOLS, SPAWN)
 # The names under which a policy list can hold a tool, besides its own.
 _OTHER_NAMES = {
     "exec": ("group:runtime", "bash"),
+    "process": ("group:runtime",),
     "read": ("group:fs",),
     "automations": ("group:automation", "group:openclaw", "cron"),
 }
@@ -26,6 +27,11 @@ class Block(NamedTuple):
 
     keys: Keys
     scopes: tuple[Keys, ...] = ()
+
+    def fix(self, tools: str = "it") -> str:
+        """What the user must do to that setting."""
+        fixes = {"profile": "Add {} to alsoAllow", "allow": "Add {} there", "deny": "Stop denying {} there"}
+        return fixes[self.keys[-1]].format(tools)
 
 
 def glob_match(pattern: str, name: str) -> bool:

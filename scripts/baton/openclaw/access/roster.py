@@ -27,7 +27,7 @@ class UnknownAgent(BatonError):
 class Agent(NamedTuple):
     id: str  # as OpenClaw normalises it
     written: str  # as the config spells it
-    names: tuple[str, ...]  # `identity.name` and `name`
+    names: tuple[str, ...]  # `name` and `identity.name`
     settings: dict[str, Any]
 
 
@@ -56,7 +56,7 @@ class Roster:
         self._release = release
         self.agents: dict[str, Agent] = {}
         for written, settings in written_agents(config.data) or [("main", {})]:
-            given = (dig(settings, "identity", "name"), settings.get("name"))
+            given = (settings.get("name"), dig(settings, "identity", "name"))
             names = dict.fromkeys(name.strip() for name in given if isinstance(name, str) and name.strip())
             agent = Agent(normalise_id(written), written, tuple(names), settings)
             self.agents.setdefault(agent.id, agent)
@@ -80,13 +80,16 @@ class Roster:
         if not found:
             hint = suggest(name, [text for agent, names in known.items() for text in (*names, agent)])
             if len(self.agents) == 1:
-                hint += f" Only one agent is configured; add more with {ADD_AGENT}."
+                hint += (
+                    f" Only one agent is configured; add more with {ADD_AGENT}. Or make it a sub-agent, "
+                    'with {"via": "session", "spawn": true} in the plan\'s `agents`.'
+                )
             raise UnknownAgent(f"no agent is called {name[:80]!r}. {hint}")
         return found[0]
 
     def names(self, agent: str) -> list[str]:
-        """What the agent is called besides its id: first in the config, then in its IDENTITY.md."""
-        given = (*self.agents[agent].names, self._identities[agent].name)
+        """What the agent is called besides its id: by `identity.name`, `name` and its IDENTITY.md."""
+        given = (*reversed(self.agents[agent].names), self._identities[agent].name)
         return [name for name in dict.fromkeys(map(one_line, given)) if name and name != agent]
 
     def display_name(self, agent: str, asked_as: str = "") -> str:

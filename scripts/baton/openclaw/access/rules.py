@@ -145,9 +145,8 @@ def _sender_refusal(setup: Setup, sender: str, session: str | None) -> Verdict |
     if is_subagent(session):
         return Verdict("no_tool", f"sub-agents never get {SEND}. Send from {sender}'s own session.")
     if block := find_block(setup, sender, SEND, session):
-        fix = {"profile": "Add it to alsoAllow", "allow": "Add it there", "deny": "Stop denying it there"}
         where = describe(block.keys, sender)
-        return Verdict("no_tool", f"{where} takes {SEND} away from {sender}. {fix[block.keys[-1]]}.")
+        return Verdict("no_tool", f"{where} takes {SEND} away from {sender}. {block.fix()}.")
     if is_clamped(setup, sender, session):
         cause = f"{sender} is sandboxed and reaches only the sessions that it spawned."
         return Verdict("sandbox", f"{cause} {leave_sandbox(setup, sender)}")

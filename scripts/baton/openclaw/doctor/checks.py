@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from baton.base.errors import BatonError
 from baton.base.findings import FAIL, OK, WARN, Check
 from baton.openclaw.access import rules
-from baton.openclaw.access.policy import SEND, WATCH_TOOLS, sandbox_mode, session_tools
-from baton.openclaw.access.roster import ADD_AGENT, normalise_id, written_agents
+from baton.openclaw.access.policy import SEND, WATCH_TOOLS, covers, sandbox_mode, session_tools
+from baton.openclaw.access.roster import ADD_AGENT, main_session, normalise_id, written_agents
 from baton.openclaw.doctor.patch import Pair
+from baton.openclaw.gateway.client import Gateway, GatewayError
 from baton.openclaw.release import parse_release
 from baton.openclaw.setup import Setup
 
@@ -73,8 +75,18 @@ def _agents(setup: Setup) -> Check:
         fix = "Give each agent its own id of a-z, 0-9, _ and -, and put a display name in `name`."
         return Check("agents", WARN, f"OpenClaw reads the ids {changes}. {fix}")
     if len(ids) == 1:
-        return Check("agents", WARN, f"Only one agent, {ids[0]}, is configured. Add more with {ADD_AGENT}.")
+        return Check("agents", WARN, _alone(setup, ids[0]))
     return Check("agents", OK, f"{len(ids)} agents: {some(ids)}.")
+
+
+def _alone(setup: Setup, agent: str) -> str:
+    helpers = ['coding CLIs on this machine, such as {"via": "command", "cli": "claude"}']
+    if rules.check_spawn(setup, agent, None).can_send:
+        helpers.insert(0, 'sub-agents of its own, {"via": "session", "spawn": true}')
+    return (
+        f"Only one agent, {agent}, is configured. Add more with {ADD_AGENT}. "
+        f"A plan's `agents` can still give work to {', and to '.join(helpers)}."
+    )
 
 
 def _allow_list(setup: Setup) -> Iterator[Check]:
@@ -108,3 +120,22 @@ def _pairs(verdicts: dict[Pair, rules.Verdict], asked: bool) -> Iterator[Check]:
         failed = broken and (asked or len(refused) == len(verdicts))
         status = FAIL if failed else WARN if refused else OK
         yield Check("pairs", status, f"{len(verdicts) - len(refused)} of {len(verdicts)} pairs can send.")
+
+
+def can_read_gateway(setup: Setup, sender: str, session: str | None, probe: bool) -> Check:
+    denied = setup.config.get("gateway", "tools", "deny")
+    try:
+        gateway = Gateway(setup, session or main_session(sender))
+        if isinstance(denied, list) and any(covers(list(map(str, denied)), tool) for tool in WATCH_TOOLS):
+            raise BatonError(f"gateway.tools.deny holds {' or '.join(WATCH_TOOLS)}; take it out")
+        if probe:
+            gateway.rows()
+    except (BatonError, GatewayError) as error:
+        effect = "Until then it goes by result files alone, and sees no reply and no failed run."
+        return Check("gateway", WARN, f"Baton cannot read the gateway: {error}. {effect}")
+    found = (
+        "Baton can read the gateway."
+        if probe
+        else "No setting keeps Baton from the gateway; --probe tries it."
+    )
+    return Check("gateway", OK, found)
