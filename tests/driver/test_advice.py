@@ -71,10 +71,8 @@ def test_the_commands_for_each_kind_hold_none_of_the_questions_words(tmp_path, k
 def test_a_person_is_told_how_to_answer_each_kind(tmp_path, lang):
     run = make_run(tmp_path, Task("a", "pm", "Do it."), lang=lang)
     for kind in set(get_args(QuestionKind)) - {"consent", "paused"}:
-        text = to_user.asking(engine_for(run), [question_of(kind, "Why?", (), lang)], Host(run.settings))
-        assert "```\nWhy?\n```" in text.replace("```text", "```") and not re.search(
-            "Next|--|orchestrate", text
-        )
+        text = to_user.asking(engine_for(run), [question_of(kind, "Why?", (), lang)], Host({})).text
+        assert "Why?" in text and not re.search("Next|--|orchestrate", text)
         assert text.splitlines()[-1].isascii() == (lang == "en")
 
 

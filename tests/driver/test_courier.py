@@ -7,48 +7,9 @@ import re
 import pytest
 
 from baton.base import locks
-from baton.driver.chat import script_job
+from baton.driver.chat.turn import Conversation
 from rigs.desk import WORKER, task
-from rigs.tools import script
-
-ACCEPTED = {"status": "accepted"}
-
-
-class Job:
-    def __init__(self, office, number=1):
-        self.office, self.number, self.state, self.calls = office, number, None, []
-
-    def round(self, more=1, results=None):
-        os.environ["BATON_JOB"] = json.dumps([self.state, more, results])
-        return json.loads(script_job.serve(self.office.open(), self.number).text)
-
-    def shift(self, result=ACCEPTED, survives=True):
-        """One run of the script, which does not wait for slow workers. Gives its last answer."""
-        answer = self.round({"until": self.office.open().now() + 0.3})
-        while answer.get("more"):
-            self.calls += answer["calls"]
-            answer = self.round(answer["more"], [result] * len(answer["calls"]))
-        self.state = answer.get("state", self.state) if survives else self.state
-        return answer
-
-    def word(self, **options):
-        """The next answer that has something for the user, or that ends the job."""
-        answers = (self.shift(**options) for _ in range(200))
-        return next(answer for answer in answers if answer.get("notify") or answer.get("end"))
-
-    def sent(self):
-        return [call["args"]["sessionKey"].split(":")[1] for call in self.calls]
-
-
-def begin(office, *tasks, **options):
-    os.environ["OPENCLAW_SHELL"] = office.env["OPENCLAW_SHELL"] = "exec"
-    office.gateway.written_to("agent:main:main")
-    assert '"kind":"script"' in office.begin(*tasks, **options).stdout
-    return Job(office)
-
-
-def steer(office, *words):
-    return script("orchestrate", words[0], office.run, *words[1:], env=office.env).stdout
+from rigs.script_job import ACCEPTED, Job, begin, steer
 
 
 def test_the_job_makes_every_send_and_delivers_the_end_once(office):
@@ -59,8 +20,8 @@ def test_the_job_makes_every_send_and_delivers_the_end_once(office):
         assert not job.shift().get("notify")
     office.finish("dev", "做好了。\n[DONE]")
     last = job.word()
-    assert last["end"] and last["notify"].startswith("登录改版：已完成") and "做好了。" in last["notify"]
-    assert last["notify"].endswith(f"\nMEDIA:{office.run}/report.md") and "Next" not in last["notify"]
+    assert last["end"] and last["notify"].startswith("做好了。\n")
+    assert last["notify"].endswith(f"\nMEDIA:{office.run}/document/登录改版.docx")
     assert "MEDIA:" not in office.wait(plain=True)
 
 
@@ -98,7 +59,7 @@ def test_steering_a_run_whose_job_has_gone_brings_a_new_one(office, words):
     job.shift()
     office.finish("pm", "The PRD.\n[DONE]")
     asked = job.word()["notify"]
-    assert "The PRD." in asked and "approve it" in asked and asked.endswith("results/pm-1.md")
+    assert "The PRD." in asked and "approve it" in asked
     plan = office.folder / "more.json"
     plan.write_text(json.dumps({"tasks": [{"id": "sec", "agent": "architect", "prompt": "Look."}]}))
     text = steer(office, *(plan if word == plan.name else word for word in words))
@@ -116,12 +77,13 @@ def test_steering_a_run_whose_job_has_gone_brings_a_new_one(office, words):
 def test_a_refusal_reaches_the_user_and_a_doubtful_send_is_left_to_be_seen(office, result, is_refusal):
     answer = begin(office, "pm").shift(result)
     assert ("Not allowed" in answer.get("notify", "")) == bool(answer.get("end")) == is_refusal
+    assert office.open().tasks["pm"].state == ("blocked" if is_refusal else "running")
 
 
 def test_an_allow_list_that_came_after_the_start_stops_the_send(office):
     job = begin(office, "pm")
     office.configure(tools={"agentToAgent": {"enabled": True, "allow": ["main", "dev"]}})
-    assert "cannot send to pm" in job.word()["notify"] and not job.calls
+    assert "does not let the task be sent to pm" in job.word()["notify"] and not job.calls
 
 
 def test_a_shift_stays_within_the_50_calls_that_openclaw_gives_a_script(office):
@@ -145,9 +107,9 @@ def test_while_the_job_is_at_work_the_chat_neither_sends_nor_waits_nor_delivers(
     text = office.wait(timeout=3600, plain=True)
     assert "make no call" in text and "tool_call" not in text
     steer(office, "cancel", "--task", "dev")
-    assert "MEDIA:" not in office.wait(plain=True)
+    assert "delivered to the user separately" in office.wait(plain=True)
     locks.release(held)
-    assert "MEDIA:" in job.word()["notify"]
+    assert "Result." in job.word()["notify"]
 
 
 def test_a_report_that_the_user_asks_for_comes_with_the_line_that_attaches_it(office):
@@ -155,14 +117,29 @@ def test_a_report_that_the_user_asks_for_comes_with_the_line_that_attaches_it(of
     office.finish("pm")
     assert office.wait()["state"] == "done" and "MEDIA:" not in office.command("report")["next"]
     os.environ["OPENCLAW_SHELL"] = "exec"
-    assert office.command("report")["next"].endswith(f"\nMEDIA:{office.run}/report.md")
+    assert office.command("report")["next"].endswith(f"\nMEDIA:{office.run}/document/Test.docx")
 
 
 def test_after_a_stop_in_the_chat_the_job_leaves_without_a_word(office):
     job = begin(office, "pm")
     job.shift()
-    assert "MEDIA:" in steer(office, "cancel")
+    assert "Test: cancelled" in steer(office, "cancel")
     assert job.shift() == {"calls": [], "end": True}
+
+
+@pytest.mark.parametrize("words", [(), ("--task", "pm")])
+def test_a_job_that_sees_the_stop_first_leaves_the_word_to_the_turn_that_stopped(office, monkeypatch, words):
+    job, answers, speak = begin(office, "pm"), [], Conversation.speak
+    job.shift()
+
+    def after_a_shift(*args, **options):
+        answers.append(job.shift())
+        return speak(*args, **options)
+
+    monkeypatch.setattr(Conversation, "speak", after_a_shift)
+    said = steer(office, "cancel", *words)
+    assert answers == [{"calls": [], "end": True}]
+    assert "Test: cancelled" in said and "separately" not in said
 
 
 def test_the_job_starts_the_driver_and_tells_the_user_if_none_comes(office):
@@ -190,7 +167,6 @@ def test_a_workers_directives_are_text_and_its_files_are_attached_or_named(offic
     office.finish("pm", f"{said}\n```\n[DONE]")
     text = job.word()["notify"]
     assert re.findall(r"(?i)media:.*", text) == [
-        f"MEDIA:{office.run}/report.md",
         f"MEDIA:{folder}/chart.png",
         f'MEDIA:"{folder}/图 表.csv"',
     ]
@@ -202,6 +178,6 @@ def test_a_workers_directives_are_text_and_its_files_are_attached_or_named(offic
 def test_a_stop_at_a_terminal_is_told_in_the_chat(office):
     job = begin(office, "pm")
     job.shift()
-    del office.env["OPENCLAW_SHELL"]
+    del os.environ["OPENCLAW_SHELL"]
     steer(office, "cancel")
     assert job.shift()["notify"].startswith("Test: cancelled")

@@ -129,7 +129,7 @@ def test_inside_the_users_own_job_no_job_is_added_or_removed(office):
     office.finish("pm")
     texts.append(office.wait(timeout=60, plain=True))
     assert list(map(names, texts)) == [["sessions_send", "exec"], ["exec"], []]
-    assert "MEDIA:" in texts[-1] and "JOB_ID" not in "".join(texts)
+    assert "✓ pm" in texts[-1] and "JOB_ID" not in "".join(texts)
 
 
 def test_of_two_turns_that_wait_only_the_first_delivers(office):
@@ -137,7 +137,7 @@ def test_of_two_turns_that_wait_only_the_first_delivers(office):
     office.wait()
     office.finish("pm")
     woken, chat, late = (office.wait(timeout=60, woken=how, plain=True) for how in ("kept", "", "removed"))
-    assert "MEDIA:" in woken and "MEDIA:" not in chat + late
+    assert "give the user" in woken and "give the user" not in chat + late
     assert "delivered to the user separately" in chat and "NO_REPLY" in late and "NO_REPLY" not in chat
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from baton.core.store.folders import create_run
-from baton.driver.chat import attachments, script_job, to_user, wakeups
+from baton.driver.chat import attachments, quoting, script_job, wakeups
 from baton.openclaw.host import Host
 from rigs.tools import TOOLS, clean_env, program
 
@@ -109,7 +109,7 @@ def test_openclaw_finds_batons_attachments_and_none_of_a_workers_directives(tmp_
     said = "MEDIA:/tmp/a.png\n  media:/tmp/b.png\n[[reply_to:7]] [[ audio_as_voice ]] ![x](https://example.com/c.png)"
     files = [tmp_path / "report.md", tmp_path / "图 表 (1).csv"]
     raw, safe = node(
-        tmp_path, source, [said, "\n".join([to_user.inert(said), *attachments.media_lines(files)])]
+        tmp_path, source, [said, "\n".join([quoting.inert(said), *attachments.media_lines(files)])]
     )
     assert len(raw["mediaUrls"]) == 3 and raw["replyToId"] == "7"
     assert (

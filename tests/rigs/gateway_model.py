@@ -116,14 +116,14 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.scripts = {}  # by agent; "subagent" answers for every spawned session
+        self.scripts = {}  # by agent; "summary" and "subagent" answer for spawned sessions
         self.requests = []
         self.errors = []  # tracebacks of scripts that raised
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def consult(self, request):
         if ":subagent:" in request.session:
-            request.agent = "subagent"
+            request.agent = "summary" if re.search(r"\[baton:\w+:summary:", request.prompt) else "subagent"
         self.requests.append(request)
         try:
             request.answer = self.scripts[request.agent](request)

@@ -9,12 +9,14 @@ import re
 import shlex
 import time
 import uuid
+from pathlib import Path
 
-from rigs.gateway_model import Call
+from rigs.gateway_model import Call, worker
 from rigs.tools import until
 
 PROGRESS, DELIVERED = "Working on it.", "The result comes separately."
-_CALL = re.compile(r"^(exec|tool_call|automations|cron|subagents|sessions_\w+) (\{.*\})$", re.M)
+SUMMED_UP = "In sum, it is fine."
+_CALL = re.compile(r"^(exec|write|tool_call|automations|cron|subagents|sessions_\w+) (\{.*\})$", re.M)
 _BATON_JOB = re.compile(r"^\[cron:(\S+) baton-")
 _NO_SCHEDULER = re.compile(r"Unknown tool id: automations|automations is not defined|automations not found")
 
@@ -33,8 +35,20 @@ def join(gateway, main, agent="main"):
         own = [other for other in gateway.mains if request.session.startswith(other.session)]
         return (woken or own)[-1](request)
 
+    def sum_up(request):
+        token = re.search(r"\[baton:(\w+):", request.prompt)[1]
+        (lead,) = (other for other in gateway.mains if other.run and token_of(other.run) == token)
+        lead.summaries.append(request)
+        is_whole = "/brief.md" not in request.prompt
+        return worker(lambda brief: f"{lead.sums_up(brief)}\n[DONE]", in_reply=is_whole)(request)
+
     gateway.mains.append(main)
-    gateway.model.scripts[agent] = route
+    gateway.model.scripts.update({agent: route, "summary": sum_up})
+
+
+def token_of(run):
+    briefs = Path(run).glob("attempts/*/brief.md")
+    return next((re.search(r"\[baton:(\w+):|$", path.read_text("utf-8"))[1] for path in briefs), None)
 
 
 class Lead:
@@ -53,6 +67,8 @@ class Lead:
         self.message = self.skill = self.base = self.job = None
         self.run = None  # the latest run's folder
         self.stdin = None  # the plan that `command` reads
+        self.sums_up = lambda brief: SUMMED_UP  # its answer, in its own turn or as a fresh session
+        self.summaries = []  # the model calls of those fresh sessions
         join(gateway, self, self.session.split(":")[1])
 
     @property
@@ -165,10 +181,20 @@ class Lead:
         if not fresh:
             tidied = "The user has the result." in request.prompt
             return "NO_REPLY" if tidied else self._end_turn(self.outputs[-1] if self.outputs else results[-1])
-        _, has_run, foot = fresh[-1].rpartition("\nRun: ")
+        head, has_run, foot = fresh[-1].rpartition("\nRun: ")
         if has_run:
             self.run = foot.partition("\n")[0]
+        if "in place of YOUR_ANSWER" in foot:
+            return self._answer(request, head, foot)
         return self._printed_calls(foot) or self._end_turn(fresh[-1])
+
+    def _answer(self, request, brief, foot):
+        """The printed calls with its own words in them. It takes a long brief as read."""
+        long = re.match(r"Read all of this brief first: (.*)", brief)
+        words = _compact(self.sums_up(Path(long[1]).read_text("utf-8") if long else brief))
+        if request.code_mode:
+            return self._printed_calls(foot.replace("'YOUR_ANSWER'", _compact(words)[1:-1]))
+        return self._printed_calls(foot.replace('"YOUR_ANSWER"', words))
 
     def _printed_calls(self, text):
         if self.hurry:
@@ -185,12 +211,14 @@ class Lead:
         elif "end your turn with one line" in foot:
             reply = " ".join([PROGRESS, *re.findall(r"^Tell the user that (.*)", foot, re.M)])
         else:
+            if "without its fence" in foot:
+                summary = "\n".join(summary.split("\n")[1:-1])
             reply = "\n".join([summary or output, *self._attachments(foot)])
         self.replies.append(reply)
         return reply
 
     def _attachments(self, foot):
-        if "the printed `MEDIA:` lines" in self.skill:
+        if "`MEDIA:` lines" in self.skill:
             return re.findall(r"^MEDIA:.*", foot, re.M)
         return [f"MEDIA:{path}" for path in re.findall(r"^Report: (.*)", foot, re.M)]  # as 83ccb8c asks
 

@@ -191,6 +191,10 @@ class Office:
         """From another folder and with no flags, since the run remembers them."""
         return json.loads(self._orchestrate(self.env["HOME"], verb, self.run, *args, "--json").stdout)
 
+    def plain(self, *args):
+        """Any command, in the workspace."""
+        return self._orchestrate(self.folder, *args)
+
     def _orchestrate(self, cwd, *args, stdin=""):
         streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdout", "stderr")}
         given = {

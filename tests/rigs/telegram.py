@@ -3,11 +3,13 @@
 import email
 import email.policy
 import html
+import io
 import itertools
 import json
 import re
 import threading
 import time
+import zipfile
 from http.server import ThreadingHTTPServer
 from typing import NamedTuple, Optional
 
@@ -151,9 +153,17 @@ def _form(kind, data):
     head = f"Content-Type: {kind}\r\n\r\n".encode()
     args = {}
     for part in email.message_from_bytes(head + data, policy=email.policy.HTTP).iter_parts():
-        value = part.get_payload(decode=True).decode("utf-8", "replace")
+        data = part.get_payload(decode=True)
         if part.get_filename():
-            args.update(file=part.get_filename(), content=value)
+            args.update(file=part.get_filename(), content=_text_of_file(data))
         else:
-            args[part.get_param("name", header="content-disposition")] = value
+            args[part.get_param("name", header="content-disposition")] = data.decode("utf-8", "replace")
     return args
+
+
+def _text_of_file(data):
+    """Of a Word document, its paragraphs."""
+    if not data.startswith(b"PK"):
+        return data.decode("utf-8", "replace")
+    markup = zipfile.ZipFile(io.BytesIO(data)).read("word/document.xml").decode()
+    return html.unescape(re.sub(r"<[^<>]*>", "", markup.replace("</w:p>", "\n")))

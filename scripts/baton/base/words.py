@@ -20,6 +20,7 @@ _WORDS = {
     "needs_user": ("needs you", "需要你处理"),
     "done": ("done", "已完成"),
     "failed": ("failed", "失败"),
+    "partly_done": ("partly done", "部分完成"),
     "rejected": ("not accepted", "未通过"),
     "blocked": ("blocked", "受阻"),
     "skipped": ("skipped", "已跳过"),

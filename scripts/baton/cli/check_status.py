@@ -18,6 +18,7 @@ def main(argv: list[str]) -> int:
     parser = Parser(prog="check_status.py", description="Show a run, or summarise sessions_list output.")
     parser.add_argument("source", nargs="?", metavar="RUN|FILE|-", help=_SOURCE)
     parser.add_argument("--out", metavar="DIR", help="the folder that holds runs (default: ./outputs)")
+    parser.add_argument("--from", dest="sender", metavar="SESSION", help="with no RUN: this chat's run")
     parser.add_argument("--watch", action="store_true", help="a live board, until the run ends or needs you")
     parser.add_argument(
         "--trigger", action="store_true", help="say whether the model has something new to do"
@@ -46,7 +47,12 @@ def _is_file(source: str) -> bool:
 
 
 def _show_run(args: argparse.Namespace) -> int:
-    run = find_run(args.source, args.out)
+    if args.source:
+        run = find_run(args.source, args.out)
+    else:
+        from baton.cli.finding import chosen_run
+
+        run = chosen_run(argparse.Namespace(run=None, **vars(args)), prefers=("needs_user", "running"))
     if args.trigger:
         from baton.driver.chat.trigger import check
 

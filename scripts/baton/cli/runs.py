@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from baton.base.console import Output, Parser, amount
+from baton.cli.finding import add_sender, chosen_run, others_open
 from baton.core.control import answers
 from baton.core.store.folders import find_run
 from baton.core.store.run import Run
@@ -36,6 +37,7 @@ def _open(parser: Parser, argv: list[str], has_courier: bool) -> tuple[Run, bool
 
 def wait(parser: Parser, argv: list[str]) -> Output:
     add_run(parser)
+    add_sender(parser)
     limit = driving.WAIT_SECONDS
     parser.add_argument("--timeout", type=amount, default=limit, metavar="S", help=f"default: {limit:.0f}")
     parser.add_argument("--refused", action="append", default=[], metavar="TASK", help="its send was refused")
@@ -44,12 +46,13 @@ def wait(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("--no-job", action="store_true", help="the printed job could not be added")
     parser.add_argument("--background", action="store_true", help="end when the model has something to do")
     args = parser.parse_args(argv)
-    run = find_run(args.run, args.out)
+    run = chosen_run(args, prefers=("needs_user", "running"))
     if args.background:
         return trigger.await_news(run)
     for task_id in args.refused:
         answers.refused(engine_for(run), task_id, args.reason)
-    return driving.wait(run, args.json, 0.0 if args.refused else args.timeout, args.woken, args.no_job)
+    timeout = 0.0 if args.refused else args.timeout
+    return driving.wait(run, args.json, timeout, args.woken, args.no_job, others_open(args, run))
 
 
 def courier(parser: Parser, argv: list[str]) -> Output:
@@ -71,6 +74,7 @@ def drive(parser: Parser, argv: list[str]) -> Output:
 
 def report(parser: Parser, argv: list[str]) -> Output:
     add_run(parser)
+    add_sender(parser)
     parser.add_argument("--to", metavar="DIR", help="also copy the document and the agents' files there")
     args = parser.parse_args(argv)
-    return driving.report(find_run(args.run, args.out), args.json, args.to)
+    return driving.report(chosen_run(args), args.json, args.to)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 
 from baton.base.console import GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
+from baton.cli.finding import add_sender, chosen_run
 from baton.core.control import answers, steering
 from baton.core.control.cancelling import stop_without_ledger
-from baton.core.store.folders import find_run
 from baton.core.store.ledger import DamagedLedger
 from baton.core.store.run import Run
 from baton.driver import drive
@@ -22,14 +23,14 @@ def retry(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "default: all that failed or wait for you")
     parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
     parser.add_argument("--force", action="store_true", help="give up on an attempt that is still out")
-    args, run, names = _parse_tasks(parser, argv)
+    args, run, names = _parse_tasks(parser, argv, prefers=("needs_user",), answers=True)
     answers.retry(engine_for(run), names, args.answer, args.force)
     return drive.step(run, args.json)
 
 
 def accept(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "default: the one that awaits it")
-    args, run, names = _parse_tasks(parser, argv)
+    args, run, names = _parse_tasks(parser, argv, prefers=("needs_user",), answers=True)
     answers.accept_all(engine_for(run), names)
     return drive.step(run, args.json)
 
@@ -50,7 +51,7 @@ def add(parser: Parser, argv: list[str]) -> Output:
     add_plan_options(parser)
     add_start_options(parser)
     args = parser.parse_intermixed_args(argv)
-    run = find_run(args.run, args.out)
+    run = chosen_run(args)
     change = add_plan(run, args.plan, start_settings(args), args.set, args.confirmed)
     return drive.step(run, args.json, history.change_lines(run, "add", change))
 
@@ -58,17 +59,18 @@ def add(parser: Parser, argv: list[str]) -> Output:
 def cancel(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "drop only this task; the run goes on")
     try:
-        args, run, names = _parse_tasks(parser, argv)
+        args, run, names = _parse_tasks(parser, argv, prefers=("running",))
     except DamagedLedger as error:
         stop_without_ledger(error.folder)
         raise
     engine = engine_to_cancel(run)
-    if names:
-        change = steering.drop_all(engine, names)
-        said = drive.step(run, args.json, history.change_lines(run, "drop", change))
-        return said._replace(status=NOT_YET if change.still_working else GOOD)
-    warnings = [f"{name}: {run.tasks[name].note}" for name in answers.cancel(engine)]
-    return drive.closed(engine, args.json, warnings)._replace(status=NOT_YET if warnings else GOOD)
+    with drive.cancelling(run):
+        if names:
+            change = steering.drop_all(engine, names)
+            said = drive.step(run, args.json, history.change_lines(run, "drop", change), has_cancelled=True)
+            return said._replace(status=NOT_YET if change.still_working else GOOD)
+        warnings = [f"{name}: {run.tasks[name].note}" for name in answers.cancel(engine)]
+        return drive.closed(engine, args.json, warnings)._replace(status=NOT_YET if warnings else GOOD)
 
 
 def log(parser: Parser, argv: list[str]) -> Output:
@@ -80,10 +82,13 @@ def log(parser: Parser, argv: list[str]) -> Output:
 
 def _add_tasks(parser: Parser, about: str) -> None:
     add_run(parser)
+    add_sender(parser)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=about)
     parser.add_argument("--task", action="append", default=[], help="the same as TASK")
 
 
-def _parse_tasks(parser: Parser, argv: list[str]) -> tuple[argparse.Namespace, Run, list[str]]:
+def _parse_tasks(
+    parser: Parser, argv: list[str], prefers: Sequence[str] = (), answers: bool = False
+) -> tuple[argparse.Namespace, Run, list[str]]:
     args = parser.parse_intermixed_args(argv)
-    return args, find_run(args.run, args.out), [*args.tasks, *args.task]
+    return args, chosen_run(args, prefers, answers), [*args.tasks, *args.task]

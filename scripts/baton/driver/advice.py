@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from baton.base import locks
 from baton.base.shell import command, in_exec
-from baton.base.stored import State, Stored
 from baton.core.control.questions import Option, Question
 from baton.core.store.run import Run
 from baton.core.transport import Job
@@ -14,13 +13,6 @@ from baton.driver.chat.state import WAITER_LOCK, Chat
 from baton.report.status import Attached, attachment
 
 MAX_QUESTIONS = 3  # that get their commands spelt out
-
-
-class OwnCommands(State):
-    """The arguments of a playbook's own commands, to which the user's words are added."""
-
-    answer: Stored[Sequence[str]] = Stored("answer_with", [])
-    follow_up: Stored[Sequence[str]] = Stored("offer_with", [])  # takes a choice once the run is done
 
 
 def from_chat(*flags: str) -> list[str]:
@@ -58,10 +50,15 @@ def next_step(run: Run, asked: bool = False) -> str:
     if run.state == "running":
         return f"Next: {_on(run, 'wait')}"
     if run.state == "done" and Attached(run).name:
-        chosen = command("orchestrate", *OwnCommands(run).follow_up, "CHOICE")
-        return f"Next: give the user the summary and options, with {attachment(run)}. If they pick: {chosen}"
-    again = f" If they want another try: {_on(run, 'retry')}" if run.state == "failed" else ""
-    return f"Next: give the user the summary above, and attach the report.{again}"
+        return f"Next: give the user the summary and options, with {attachment(run)}.{after_the_end(run)}"
+    return f"Next: give the user the summary above, and attach the report.{after_the_end(run)}"
+
+
+def after_the_end(run: Run) -> str:
+    """A sentence on how the user can still go on, after a space. Empty if there is no way."""
+    if run.state == "done" and Attached(run).name:
+        return f" If they pick: {command('orchestrate', *Attached(run).offer_with, 'CHOICE')}"
+    return f" If they want another try: {_on(run, 'retry')}" if run.state == "failed" else ""
 
 
 def _asking(run: Run, questions: Sequence[Question], asked: bool) -> str:
@@ -75,7 +72,7 @@ def _asking(run: Run, questions: Sequence[Question], asked: bool) -> str:
 
 
 def _answering(run: Run, question: Question) -> str:
-    kind, which, own = question.kind, ("--task", question.key), OwnCommands(run).answer
+    kind, which, own = question.kind, ("--task", question.key), Attached(run).answer_with
     if kind == "terminal":
         return f"The user settles this in the agent's own terminal. Then: {_on(run, 'wait')}"
     lines = [f"  {_option(run, option)}" for option in question.options]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,8 +12,9 @@ from baton.base.console import GOOD, Output
 from baton.base.shell import in_exec
 from baton.core.store.run import Run
 from baton.core.transport import transport_for
+from baton.core.work import answer
 from baton.driver.advice import next_step
-from baton.driver.chat import attachments, needs
+from baton.driver.chat import attachments, needs, summing_up
 from baton.driver.chat.decide import Woken
 from baton.driver.chat.state import Chat
 from baton.driver.chat.turn import Conversation
@@ -39,20 +42,27 @@ def advance(run: Run, as_json: bool, detach: bool = False, session: str = "") ->
     return foreground(run, as_json)
 
 
-def step(run: Run, as_json: bool, notes: Sequence[str] = ()) -> Output:
+def step(run: Run, as_json: bool, notes: Sequence[str] = (), has_cancelled: bool = False) -> Output:
     """Advance the run once, and say what its reader must do to keep it going."""
     talk = Conversation(engine_for(run, hand_out=True), as_json)
+    talk.has_cancelled = has_cancelled
     talk.wait(0.0)
     return _started(run, talk.speak(waited=False, notes=notes))
 
 
 def wait(
-    run: Run, as_json: bool, timeout: float = WAIT_SECONDS, woken: Woken = "", no_job: bool = False
+    run: Run,
+    as_json: bool,
+    timeout: float = WAIT_SECONDS,
+    woken: Woken = "",
+    no_job: bool = False,
+    notes: Sequence[str] = (),
 ) -> Output:
     """Advance the run until its reader has something to do or the time is up."""
     talk = Conversation(engine_for(run, hand_out=True), as_json, woken, no_job)
+    talk.only_looks = timeout == 0 and not (as_json or woken)
     talk.wait(timeout)
-    return talk.speak(waited=timeout > 0)
+    return talk.speak(waited=timeout > 0, notes=notes)
 
 
 def foreground(run: Run, as_json: bool) -> Output:
@@ -81,6 +91,7 @@ def drive(run: Run) -> Engine:
 def report(run: Run, as_json: bool, to: str | None = None) -> Output:
     """Write the report as things stand, and show its summary. `to` is a folder that gets a copy."""
     engine = engine_for(run)
+    summing_up.collect(engine)
     with run.lock():
         engine.collect()
         engine.write_report(run, engine.hooks)
@@ -88,14 +99,31 @@ def report(run: Run, as_json: bool, to: str | None = None) -> Output:
     if saved:
         where = f"Saved: {saved[0]}" + (f", and {len(saved) - 1} more file(s) there" if saved[1:] else "")
         return show(run, engine.hooks, as_json, [where], results=False)
-    files = attachments.of_run(run) if run.ended and in_exec() else []
-    attach = attachments.advice(run, sessions_of(engine).host, files, woken=False) if files else []
+    files = attachments.of_run(run) if in_exec() and answer.is_settled(run) else []
+    attach = (
+        attachments.advice(run, *attachments.split(run, sessions_of(engine).host, files)) if files else []
+    )
     return show(run, engine.hooks, as_json, [next_step(run), *attach], results=True)
+
+
+@contextmanager
+def cancelling(run: Run) -> Iterator[None]:
+    """Around a `cancel` and its output. In a chat its own turn tells the user, so no job may get in first."""
+    with suppress(OSError, sqlite3.Error), run.lock():  # a full disk must not keep the workers running
+        Chat(run).stopping = in_exec() and not run.ended
+    try:
+        yield
+    finally:
+        if Chat(run).stopping:
+            with suppress(OSError, sqlite3.Error), run.lock():
+                Chat(run).stopping = False
 
 
 def closed(engine: Engine, as_json: bool, warnings: Sequence[str] = ()) -> Output:
     """A run that has just been cancelled, with what its reader must tidy."""
-    return Conversation(engine, as_json).speak(waited=False, notes=warnings)
+    talk = Conversation(engine, as_json)
+    talk.has_cancelled = True
+    return talk.speak(waited=False, notes=warnings)
 
 
 def _hand_over(run: Run, as_json: bool, session: str) -> Output:

@@ -62,7 +62,7 @@ class Host:
 
     def _line(self, call: Call) -> str:
         tool, args = call["tool"], call["args"]
-        mode = self._search_mode() if tool != "exec" else ""
+        mode = self._search_mode() if tool not in ("exec", "write") else ""  # those two are never hidden
         if mode == "code":
             tool, args = (
                 "tool_search_code",

@@ -66,18 +66,22 @@ def state_word(run: Run, task: Task) -> str:
     return say(run.lang, "needs_user" if task.asks in ("approve", "review", "unclear") else task.state)
 
 
-def sections(run: Run, playbook: Playbook) -> list[Section]:
-    """What stands above the results."""
-    own = [(say(run.lang, "warnings"), warnings(run)), (say(run.lang, "votes"), votes(run))]
+def sections(run: Run, playbook: Playbook, for_chat: bool = False) -> list[Section]:
+    """What stands above the results. A chat is spared the ids of tasks."""
+    own = [
+        (say(run.lang, "warnings"), warnings(run, for_chat)),
+        (say(run.lang, "votes"), votes(run, for_chat)),
+    ]
     found = [*playbook.sections(), *own]
     return [(title, [hide(run, line) for line in lines]) for title, lines in found if lines]
 
 
-def warnings(run: Run) -> list[str]:
+def warnings(run: Run, for_chat: bool = False) -> list[str]:
     lines = list(run.warnings or ())
     for task in run.tasks.values():
         if task.output and task.state == "done" and results.output_exists(run, task) is False:
-            lines.append(f"{task.id}{say(run.lang, 'colon')}{output_line(run, task)}")
+            who = run.name_of(task.agent) if for_chat else task.id
+            lines.append(f"{who}{say(run.lang, 'colon')}{output_line(run, task)}")
     lines += filter(None, (results.artifacts_note(run, task) for task in run.work() if task.state == "done"))
     failed = run.ledger.events("notify_failed") if run.notices_ended else []
     return [*lines, *(say(run.lang, "notify_failed", why=event.data["detail"]) for event in failed[-1:])]
@@ -88,21 +92,26 @@ def output_line(run: Run, task: Task) -> str:
     return say(run.lang, f"output_{output_state(run, task)}", path=one_line(task.output, 600))
 
 
-def votes(run: Run) -> list[str]:
+def votes(run: Run, for_chat: bool = False) -> list[str]:
     counted = tallies(run.tasks).items()
-    return [vote_line(run, name, tally) for name, tally in counted if tally.leaders or tally.abstained]
-
-
-def vote_line(run: Run, name: str, tally: Tally) -> str:
-    lang = run.lang
-    counts = [
-        f"{choice} {len(agents)} ({', '.join(agents)})" for choice, agents in tally.votes.items() if agents
+    return [
+        _vote_line(run, tally) if for_chat else f"{name}{say(run.lang, 'colon')}{_vote_line(run, tally)}"
+        for name, tally in counted
+        if tally.leaders or tally.abstained
     ]
+
+
+def _vote_line(run: Run, tally: Tally) -> str:
+    def named(agents: Sequence[str]) -> str:
+        return ", ".join(map(run.name_of, agents))
+
+    lang = run.lang
+    counts = [f"{choice} {len(agents)} ({named(agents)})" for choice, agents in tally.votes.items() if agents]
     others = {"abstained": tally.abstained, "not_voted": tally.missing}
     rest = [
-        f"{say(lang, key)}{say(lang, 'colon')}{', '.join(agents)}" for key, agents in others.items() if agents
+        f"{say(lang, key)}{say(lang, 'colon')}{named(agents)}" for key, agents in others.items() if agents
     ]
-    return f"{name}{say(lang, 'colon')}{' · '.join([vote_outcome(run, tally), *counts, *rest])}"
+    return " · ".join([vote_outcome(run, tally), *counts, *rest])
 
 
 def vote_outcome(run: Run, tally: Tally) -> str:
@@ -117,7 +126,7 @@ def verdict_lines(run: Run, task: Task, reason_bytes: int = 600) -> list[str]:
     for verdict in (record(Verdict, fields) for fields in task.verdicts):
         key = "overruled" if verdict.overruled else "passed" if verdict.passed else "not_passed"
         gate = say(lang, f"gate_{verdict.gate}") if verdict.gate in _GATES else verdict.gate
-        by = say(lang, "user") if verdict.by == "user" else verdict.by
+        by = say(lang, "user") if verdict.by == "user" else run.name_of(verdict.by)
         reason = one_line(verdict.reason, reason_bytes) if reason_bytes and (by or not verdict.passed) else ""
         parts = (say(lang, "attempt", number=verdict.attempt), gate, by, say(lang, key), reason)
         lines.append(" · ".join(filter(None, parts)))

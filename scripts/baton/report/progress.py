@@ -34,7 +34,10 @@ def tally_in_words(lang: str, tasks: Iterable[Task]) -> str:
 
 def headline(run: Run) -> str:
     progress = tally_in_words(run.lang, run.tasks.values())
-    return f"{say(run.lang, run.state)} · {progress} · {duration(elapsed(run))}"
+    is_partial = run.state == "failed" and tally(run.tasks.values())[0]
+    return (
+        f"{say(run.lang, 'partly_done' if is_partial else run.state)} · {progress} · {duration(elapsed(run))}"
+    )
 
 
 def list_row(folder: Path) -> dict[str, Any]:

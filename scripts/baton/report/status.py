@@ -36,9 +36,14 @@ def attach_command(run: Run, session: str) -> str:
 
 
 def attachment(run: Run) -> str:
-    """The file for the user: the report, unless a playbook has made something better."""
+    """The file for the user: the document, unless a playbook has made something better."""
+    from baton.report.sharing import document_path  # check_status.py starts faster without it
+
     attached = Attached(run)
-    return str(Path(attached.folder, attached.name) if attached.name else run.report_path)
+    if attached.name:
+        return str(Path(attached.folder, attached.name))
+    # A run that ended under an earlier release has no document until its report is written again.
+    return str(document_path(run) if document_path(run).exists() else run.report_path)
 
 
 def run_object(run: Run, playbook: Playbook) -> dict[str, Any]:
@@ -101,12 +106,15 @@ def status_text(run: Run, playbook: Playbook, foot: Sequence[str], results: bool
     """The run in a few lines, then `foot`. By default the results show once it no longer runs."""
     goal = one_line(run.goal, 200).rstrip("。.")
     head = "\n".join([f"{goal}: {headline(run)}", *_sections(run, playbook)])
-    report = [f"Report: {run.report_path}"] if run.report_path.exists() else []
-    last = "\n".join([f"Run: {run.folder}", *report, *foot])
+    last = "\n".join([*whereabouts(run), *foot])
     if results is None:
         results = run.state != "running" and not facts.awaits_consent(run)
     room = max(2000, OUTPUT_BYTES - len(head.encode()) - len(last.encode()))
     return "\n".join([head, _results(run, room) if results else _task_lines(run), last])
+
+
+def whereabouts(run: Run) -> list[str]:
+    return [f"Run: {run.folder}", *([f"Report: {run.report_path}"] if run.report_path.exists() else [])]
 
 
 def exit_status(run: Run) -> int:
@@ -144,7 +152,7 @@ def _task_lines(run: Run) -> str:
         after = f" (after {', '.join(task.after)})" if task.after and not task.attempt else ""
         is_new = consent and (task.asks == "consent" or "consent" in run.asked)
         about = facts.proposal(run, task) if is_new else facts.standing(run, task)
-        lines.append(f"{task.agent} · {task.id}{after}: {about}")
+        lines.append(f"{one_line(run.name_of(task.agent), 60)} · {task.id}{after}: {about}")
     # Other sections come just above, and the tasks would pass for more of the last one.
     heading = f"{say(run.lang, 'task')}:\n" if lines and (run.playbook_name or run.warnings) else ""
     return "\n".join(filter(None, [heading + _indented(lines, 2500), facts.cost_line(run)]))

@@ -9,7 +9,7 @@ from baton.base.text import clip, fenced, one_line, printable
 from baton.base.words import say
 from baton.core.store.model import Task
 from baton.core.store.run import Run
-from baton.core.work import results
+from baton.core.work import answer, results
 from baton.core.work.results import result_text
 from baton.report import facts
 from baton.report.facts import describe
@@ -27,8 +27,16 @@ def summary(run: Run, limit: int = SUMMARY_BYTES) -> str:
     )
     shown = {task.id for task in by_concern[:SUMMARY_TASKS]}
     entries = [_entry(run, task, limit) for task in tasks if task.id in shown]
-    cost = facts.cost_line(run)
-    room = limit - len(cost.encode()) - sum(len(heading.encode()) + 20 for heading, _ in entries)
+    cost, given = facts.cost_line(run), answer.of_run(run)
+    # One final result is its own answer, and stands among the others.
+    first = (
+        f"## {say(run.lang, 'answer')}\n{fenced(answer.text(run) or '')}" if given and not given.task else ""
+    )
+    room = (
+        max(limit - len(first.encode()), limit // 3)
+        - len(cost.encode())
+        - sum(len(heading.encode()) + 20 for heading, _ in entries)
+    )
     shares = {}
     for left, (heading, text) in enumerate(sorted(entries, key=lambda entry: len(entry[1].encode()))):
         shares[heading] = clip(
@@ -38,13 +46,18 @@ def summary(run: Run, limit: int = SUMMARY_BYTES) -> str:
     blocks = [f"{heading}\n{_quoted(shares[heading])}".strip() for heading, _ in entries]
     if len(tasks) > len(shown):
         blocks.append(say(run.lang, "more", count=len(tasks) - len(shown)))
-    return "\n".join(filter(None, [*blocks, cost]))
+    return "\n".join(filter(None, [first, *blocks, cost]))
 
 
 def _entry(run: Run, task: Task, limit: int) -> tuple[str, str]:
     attempts = run.attempts(task.id)
     count = f"{say(run.lang, 'attempts')} {len(attempts)}" if len(attempts) > 1 else ""
-    heading = (one_line(task.agent, 60), one_line(task.id, 70), facts.state_word(run, task), count)
+    heading = (
+        one_line(run.name_of(task.agent), 60),
+        one_line(task.id, 70),
+        facts.state_word(run, task),
+        count,
+    )
     if task.state == "done":
         text = "\n".join(filter(None, [result_text(run, task), task.note, *_deliveries(run, task)]))
     elif task.asks in ("approve", "review", "gate", "unclear"):  # the user must see what they are to judge

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 from typing import NamedTuple, Optional
 
 from baton.base.markdown import Line, is_rule, outline
@@ -24,6 +25,7 @@ from baton.core.work.secrets import hide
 from baton.replies import labels
 
 FLAG_MARK = "⚠"
+SUBJECT_BYTES = 48
 
 say = Words(
     {
@@ -95,7 +97,8 @@ def missing(run: Run) -> list[Missing]:
 
 def is_settled(run: Run) -> bool:
     """Whether all the results are in that can come: the run has ended, or only waits to hear of a retry."""
-    if run.ended or run.asked or any(task.state == "running" for task in work(run)):
+    out = (run.tasks[attempt.task] for attempt in run.ledger.open.values())
+    if run.ended or run.asked or any(task.state == "running" and not task.owner for task in out):
         return bool(run.ended)
     stopped = _stopped(run)
     return all(task.state == "done" or task.id in stopped for task in work(run))
@@ -158,7 +161,38 @@ def text(run: Run) -> str | None:
 
 
 def flag_line(run: Run, flag: Flag) -> str:
-    return f"{FLAG_MARK} {flag.text}{say(run.lang, 'whose', names=run.name_of(flag.agent))}"
+    source = whose(run, run.tasks[flag.task], flag.text)
+    return f"{FLAG_MARK} {flag.text}{say(run.lang, 'whose', names=source)}"
+
+
+def whose(run: Run, task: Task, beside: str = "") -> str:
+    """The agent's name. If it has several tasks, also which one, unless the text `beside` it says that."""
+    name = run.name_of(task.agent)
+    if run.playbook_name or not any(other.agent == task.agent and other != task for other in work(run)):
+        return name
+    about = subject(run, task)
+    return f"{name} · {about}" if about and (_own_words(run, task) or about) not in beside else name
+
+
+def subject(run: Run, task: Task) -> str:
+    """A few words that tell the task from the others, or nothing if it has none so short."""
+    choices = (task.title, task.prompt, _own_words(run, task))
+    short = (words for words in choices if 0 < len(words.encode("utf-8", "replace")) <= SUBJECT_BYTES)
+    return " ".join(hide(run, next(short, "")).split()).rstrip("。.")
+
+
+def _own_words(run: Run, task: Task) -> str:
+    """The part of its prompt in which it differs from the other tasks, as "Leeds" in "Check Leeds today"."""
+    prompts = [other.prompt for other in work(run)]
+    start = len(commonprefix(prompts))
+    end = len(task.prompt) - len(commonprefix([prompt[start:][::-1] for prompt in prompts]))
+    if start >= end:
+        return ""
+    while start and re.fullmatch(r"[A-Za-z0-9]{2}", task.prompt[start - 1 : start + 1]):  # whole words only
+        start -= 1
+    while re.fullmatch(r"[A-Za-z0-9]{2}", task.prompt[end - 1 : end + 1]):
+        end += 1
+    return task.prompt[start:end].strip()
 
 
 def names(run: Run, agents: Iterable[str]) -> str:

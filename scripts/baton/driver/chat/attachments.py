@@ -45,11 +45,6 @@ def of_run(run: Run) -> list[Path]:
     return [Path(attachment(run)), *(path for task in done for path in artifacts(run, task))]
 
 
-def of_questions(run: Run, questions: Sequence[Question]) -> list[Path]:
-    tasks = filter(None, (judged(run, question) for question in questions))
-    return [path for task in tasks for path in (run.result_of(task), *artifacts(run, task))]
-
-
 def judged(run: Run, question: Question) -> Task | None:
     """The task whose result the user must see in order to answer."""
     task = run.tasks.get(question.task)
@@ -78,9 +73,8 @@ def listing(run: Run, files: Sequence[Path]) -> str:
     return fenced("\n".join([*(one_line(str(path), 400) for path in files[:MAX_NAMED]), *more]))
 
 
-def advice(run: Run, host: Host, files: Sequence[Path], woken: bool) -> list[str]:
+def advice(run: Run, attached: Sequence[Path], named: Sequence[Path] = (), woken: bool = False) -> list[str]:
     """How a model attaches these files."""
-    attached, named = split(run, host, files)
     lines = [f"Name these files, which OpenClaw would not attach:\n{listing(run, named)}"] if named else []
     # OpenClaw's own chat takes no document from a scheduled turn, and does not tell the model.
     if woken and attached:

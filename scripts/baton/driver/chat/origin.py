@@ -7,7 +7,7 @@ from typing import Any
 from baton.base.dig import dig
 from baton.base.errors import BatonError
 from baton.core.store.run import Run
-from baton.driver.chat.state import Origin
+from baton.driver.chat.state import Chat, Origin
 from baton.openclaw.access.roster import main_session, split_sender
 from baton.openclaw.host import Host
 from baton.transports.session.state import Sending
@@ -24,6 +24,42 @@ def sender_of(run: Run, host: Host) -> tuple[str, str | None]:
     except BatonError:
         agent, session = "", split_sender(stored.sender)[1]
     return agent, stored.session or session
+
+
+def chat_of(run: Run) -> str:
+    """The session of the chat that started the run. Empty for a terminal, a scheduled job or a sub-agent."""
+    key = _session_key(run.conversation or Sending(run).session or run.sender or "")
+    return "" if key.split(":")[2:3] in (["cron"], ["subagent"]) else key
+
+
+def _session_key(given: str) -> str:
+    agent, session = split_sender(given.casefold())
+    return session or (main_session(agent) if agent else given.casefold())
+
+
+class ThisChat:
+    """The chat in which a command is run, from its `--from`."""
+
+    def __init__(self, given: str) -> None:
+        self._key = _session_key(given)
+        self._user: str | None = None
+
+    def started(self, run: Run) -> bool:
+        """By default all private chats share one session, so there it also takes the same user."""
+        if chat_of(run) != self._key:
+            return False
+        theirs = Chat(run).origin.user
+        if _is_one_chat(self._key) or not theirs:
+            return True
+        if self._user is None:
+            host = Host(run.settings)
+            origin = read_origin(host, *sender_of(run, host), patient=True)
+            if origin is None:
+                raise BatonError(
+                    "the gateway does not say who is asking, and chats share this session. Give RUN."
+                )
+            self._user = origin.user
+        return self._user in ("", theirs)  # OpenClaw's own chat names no user: it is the operator's
 
 
 def read_origin(host: Host, agent: str, session: str | None, patient: bool) -> Origin | None:
@@ -66,4 +102,5 @@ def _origin(key: str, asker: Any, last_route: Any) -> Origin:
     is_theirs = _is_one_chat(key) or str(dig(asker, "senderId")) in destination.get("to", "").split(":")
     if not is_theirs or destination.get("channel") != channel:
         destination = {"accountId": str(dig(asker, "senderIdentity", "accountId") or "default")}
-    return Origin(channel, destination, dig(asker, "senderIsOwner") is not False)
+    user = f"{channel}:{dig(asker, 'senderId')}" if dig(asker, "senderId") else ""
+    return Origin(channel, destination, dig(asker, "senderIsOwner") is not False, user)

@@ -14,6 +14,7 @@ from baton.driver.chat.origin import read_origin, sender_of
 from baton.driver.chat.routes import Facts, Route
 from baton.driver.chat.state import Chat
 from baton.driver.wiring import sessions_of
+from baton.keys import summary
 
 JOB_OFFERS = 2  # after so many offers of a script job that never ran, the model makes the sends itself
 
@@ -89,5 +90,8 @@ class Reader:
         return [task for task in needs.open_tasks(self.run) if self.engine.transport_of(task).needs_courier]
 
     def _script_cannot_serve(self) -> bool:
-        """A script cannot do the sender's own task."""
-        return any(sessions_of(self.engine).is_own(self.run.spec(task)) for task in self._to_send())
+        """A script cannot do the sender's own task, and can have a run summed up only by a sub-agent."""
+        sessions = sessions_of(self.engine)
+        if summary.will_need_sender(self.run) and not sessions.may_spawn():
+            return True
+        return any(sessions.is_own(self.run.spec(task)) for task in self._to_send())

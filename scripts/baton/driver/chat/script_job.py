@@ -30,10 +30,12 @@ from baton.driver.chat import needs, to_user, wakeups
 from baton.driver.chat.state import Chat, Message
 from baton.driver.chat.words import say
 from baton.driver.wiring import engine_for, sessions_of
+from baton.keys import summary
 from baton.openclaw.host import Call, Host, js_string
 
 # By default OpenClaw gives each run of a script 300 s and 50 tool calls.
 SHIFT_SECONDS, SHIFT_CALLS = 100.0, 20  # after either, the script returns and is run afresh
+BETWEEN_ROUNDS = 15.0  # seconds, on a busy gateway
 SEND_BYTES = 4_000  # of one round's sends, which keeps them under 20
 
 _SCRIPT = (
@@ -75,8 +77,10 @@ def job_call(run: Run, host: Host) -> Call:
 
 
 def is_at_work(run: Run) -> bool:
-    """False too for the moments between two rounds, when adding the job again does no harm."""
-    return locks.is_held(run.folder / Chat(run).job_lock)
+    """Whether the job is in a round, or between two."""
+    chat = Chat(run)
+    is_between = chat.job_heard == chat.job_number and wakeups.since_job_ran(run) < BETWEEN_ROUNDS
+    return is_between or locks.is_held(run.folder / chat.job_lock)
 
 
 def serve(run: Run, number: int) -> Output:
@@ -86,6 +90,7 @@ def serve(run: Run, number: int) -> Output:
         if number == Chat(run).job_number:
             stack.callback(locks.release, locks.acquire(run.folder / Chat(run).job_lock, wait=False))
         answer = _Round(engine_for(run, hand_out=True), number, shift).play(delivered, results)
+        wakeups.note_job(run)
     return Output(json.dumps({"calls": [], **answer}))
 
 
@@ -106,6 +111,7 @@ class _Round:
 
     def play(self, delivered: object, results: list[Any]) -> dict[str, Any]:
         self._take_refusals(results)
+        summary.offer(self.run, "sub_agent")
         with self.run.lock():
             leftover = self._leftover(delivered)
             if leftover:
@@ -146,7 +152,9 @@ class _Round:
         return bool(self._questions()) or needs.is_idle(self.engine) or needs.lacks_driver(self.engine)
 
     def _questions(self) -> list[Question]:
-        """The command that made one of the others has put it to the user."""
+        """Those to post. Consent and a pause are left out: the command that caused them has told the user."""
+        if summary.is_under_way(self.run):
+            return []  # they follow the answer, in the same message
         return [item for item in needs.new_questions(self.run) if item.kind not in ("consent", "paused")]
 
     def _calls(self, stops: list[Call]) -> dict[str, Any] | None:
@@ -169,16 +177,26 @@ class _Round:
         if self.number != chat.job_number:
             return {"end": True}
         if run.ended:
-            told, chat.told_end = chat.told_end == run.ended_at, run.ended_at
             chat.start_afresh()
-            return self._say("" if told else to_user.ending(self.engine, self.sessions.host), end=True)
+            if to_user.has_had_ending(run):
+                return self._say("", end=True)
+            chat.told_end = run.ended_at
+            return self._say(self._outcome(), end=True)
         if needs.lacks_driver(self.engine):
             line = command("orchestrate", "drive", run.folder)
             return self._say(say(run.lang, "no_driver", command=line), end=True)
-        questions = self._questions()
-        needs.note_questions(run, shown=bool(questions))
-        text = to_user.asking(self.engine, questions, self.sessions.host) if questions else ""
+        questions, text = self._questions(), ""
+        if to_user.has_outcome(run):
+            text = self._outcome()
+        elif questions:
+            text = to_user.asking(self.engine, questions, self.sessions.host).with_media()
+        needs.note_questions(run, shown=bool(text))
         return self._say(text, end=needs.is_idle(self.engine))
+
+    def _outcome(self) -> str:
+        message = to_user.outcome(self.engine, self.sessions.host)
+        to_user.note_told(self.run)
+        return message.with_media()
 
     def _say(self, text: str, end: bool) -> dict[str, Any]:
         chat = self.chat

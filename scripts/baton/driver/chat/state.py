@@ -8,6 +8,7 @@ from typing import NamedTuple
 from baton.base.stored import State, Stored, StoredRecord
 
 WAITER_LOCK = "waiter.lock"  # held by a background `wait`
+JOB_SEEN = "job.seen"  # an empty file, touched whenever a job runs
 
 
 class Origin(NamedTuple):
@@ -16,6 +17,7 @@ class Origin(NamedTuple):
     channel: str = ""
     destination: Mapping[str, str] = {}  # the keys of a job's `delivery`
     is_owner: bool = True
+    user: str = ""  # the channel and the sender's id there, where OpenClaw gives one
 
 
 class Message(NamedTuple):
@@ -33,6 +35,8 @@ class Chat(State):
 
     # What the user has had
     told_end = Stored("told", 0.0)  # the time of the ending that was delivered; a retry makes a new one
+    told_results: Stored[Sequence[str]] = Stored("told_results", [])  # each a task's id and attempt
+    stopping = Stored("stopping", False)  # a `cancel` in the chat is under way, and will tell them itself
     shown_questions: Stored[Sequence[str]] = Stored("shown", [])
 
     # The script job. One that has been told to end is never used again: the next has a new number.

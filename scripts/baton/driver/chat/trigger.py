@@ -17,7 +17,7 @@ from baton.base.console import Output, output
 from baton.core.step import scheduler
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
-from baton.driver.chat import needs, wakeups
+from baton.driver.chat import needs, to_user, wakeups
 from baton.driver.chat.state import WAITER_LOCK, Chat
 from baton.driver.wiring import engine_for, sessions_of
 
@@ -40,6 +40,8 @@ def check(run: Run, as_json: bool) -> Output:
     engine = engine_for(run)
     poller = sessions_of(engine).poller
     poller.patience, poller.whole_seconds = PATIENCE, WHOLE_SECONDS
+    if Chat(run).wake_offers:
+        wakeups.note_job(run)
     things = things_to_do(engine)
     message = "\n".join([f"WAKE {needs.digest(things)}", *_orders(engine, things)]) if things else "QUIET"
     return output(as_json, {"run": str(run.folder), "fire": bool(things), "message": message}, message)
@@ -88,7 +90,7 @@ def things_to_do(engine: Engine) -> list[str]:
     run, chat = engine.run, Chat(engine.run)
     driven = run.has_driver()
     if run.ended:
-        return [TIDY if chat.told_end == run.ended_at else END]
+        return [TIDY if to_user.has_had_ending(run) else END]
     ahead = engine if driven else engine.foresee()  # a driver keeps the ledger up to date
     later = ahead.run
     over = scheduler.final_state(later.tasks, later.open_attempts()) and not later.asked
@@ -96,6 +98,7 @@ def things_to_do(engine: Engine) -> list[str]:
         return ["conclude" if run.playbook_name else END]
     ended = [item for item in run.open_attempts() if (item.task, item.number) not in later.ledger.open]
     things = [needs.question_mark(later, question) for question in needs.new_questions(later)]
+    things += ["outcome"] if to_user.has_outcome(later) else []
     driven = driven or needs.awaits_driver(run)
     things += _to_send(ahead, driven, bool(ended) or not later.ledger.open)
     things += (job.tag for job in sessions_of(engine).own_jobs(later))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import time
+from contextlib import suppress
 from typing import Any
 
 from baton.base.shell import command
 from baton.core.store.run import Run
-from baton.driver.chat.state import Chat
+from baton.driver.chat.state import JOB_SEEN, Chat
 from baton.openclaw.host import Call, Host, js_string
 
 YIELD_MS = 120_000  # the longest that OpenClaw lets an `exec` call stay in the foreground
@@ -47,6 +49,19 @@ def _in_background(host: Host, line: str) -> Call:
 
 def job_name(run: Run) -> str:
     return f"baton-{run.token}"
+
+
+def note_job(run: Run) -> None:
+    """A job has just run, or been asked for. The ledger is left alone, as a write wakes all its readers."""
+    with suppress(OSError):
+        (run.folder / JOB_SEEN).touch()
+
+
+def since_job_ran(run: Run) -> float:
+    try:
+        return run.now() - (run.folder / JOB_SEEN).stat().st_mtime
+    except OSError:
+        return math.inf
 
 
 def remove_call(host: Host) -> Call:

@@ -1,4 +1,4 @@
-"""What a script job tells the user. No model words these, so they are written for a person."""
+"""Baton's own words in a chat, in English and Chinese."""
 
 from __future__ import annotations
 
@@ -25,8 +25,55 @@ say = Words(
             "Settle this in the agent's own terminal, and the work goes on.",
             "请在该 agent 的终端里处理，之后任务会自动继续。",
         ),
+        # The headline, where there is no answer to stand first
+        "all_done": ("done", "已完成"),
+        "partly_done": ("partly done", "部分完成"),
+        "not_done": ("not done", "没有做成"),
+        "stopped": ("cancelled", "已取消"),
+        "needs_you": ("needs you", "需要你处理"),
+        "not_summed_up": (
+            "The results could not be summed up this time. Here is what each says.",
+            "这次没能汇总，以下是各方自己的结论。",
+        ),
+        # The lines for agents
+        "batch": ("{count} done: {shares}", "完成 {count} 项：{shares}"),
+        "batch_of_many": ("{count} done, by {agents} agents", "{agents} 位共完成 {count} 项"),
+        "alike": ("{count} say alike: {text}", "有 {count} 项结论相同：{text}"),
+        "items": ("{count} tasks", "{count} 项"),
+        "by": (" ({name})", "（{name}）"),
+        "reviewed": ("passed {name}'s review", "{name}评审通过"),
+        "overruled": ("accepted without passing {name}'s review", "未经{name}评审通过，已按现状接受"),
+        "as_before": ("Unchanged: {count} earlier result(s).", "此前的 {count} 项结果不变。"),
+        "wrote": ("{name} wrote: {text}", "{name}写道：{text}"),
+        "the_summary": ("The summary", "汇总里"),
         "try_again": ("Tell me if you want another try.", "需要重试的话，告诉我即可。"),
+        "mend_or_drop": (
+            "Once that is put right, tell me to try again. Or tell me to do without it.",
+            "处理好后告诉我即可重试；不需要了也请告诉我。",
+        ),
+        # What is left to the document
+        "see_document": ("see the document", "详见附件"),
+        "too_long": (
+            "That is only a part. The whole is in the document.",
+            "篇幅较长，这里只是节选，全文见附件。",
+        ),
+        "more_flags": (
+            "{count} more to take note of: see the document.",
+            "另有 {count} 条需要注意的事项，见附件。",
+        ),
+        "more_missing": (
+            "{count} more gave no result: see the document",
+            "另有 {count} 项没有结果，详见附件",
+        ),
+        "more_unread": (
+            "{count} more, which may have findings too: see the document",
+            "另有 {count} 项未列出，其中也可能有问题，详见附件",
+        ),
+        "more_lines": ("{count} more in the document", "另有 {count} 条，见附件"),
+        "more_questions": ("{count} more questions are in the document.", "另有 {count} 个问题，见附件。"),
+        "colon": (": ", "："),
+        "comma": (", ", "、"),
         "not_attached": ("Files that could not be attached:", "以下文件无法作为附件发送："),
-        "more_files": ("and {count} more, which the report lists", "另有 {count} 个，见报告"),
+        "more_files": ("and {count} more, which the document lists", "另有 {count} 个，见附件"),
     }
 ).say
