@@ -150,7 +150,10 @@ def test_orchestrix_relays_are_refused_beside_its_hook(shop):
         ("做一个卖茶的微信小程序，不做支付。", True),
         ("No accounts, but a small UI for staff.", True),
         ("A command-line tool. There is no UI.", False),
-        ("An API that lets other systems react to orders.\n## Out of scope\n### Soon\n- A web app", False),
+        (
+            "An API that lets other systems react to orders.\n## Out\u00a0of scope\n### Soon\n- A web app",
+            False,
+        ),
         ("Front end: none\n<!-- a website? -->", False),
         ("命令行工具，抓取网站上的价格，不需要界面。", False),
     ],

@@ -1,6 +1,7 @@
 """What the operator sees and decides: wave 0's verdict, questions, the board and the next actions."""
 
 import json
+import sys
 
 import pytest
 
@@ -149,3 +150,12 @@ def test_a_failed_action_does_not_spoil_the_next(stage):
     assert stage.json("next", "prd")["state"] == "failed"
     done = stage.json("next", "check the name", "--role", "legal")
     assert (done["state"], done["tasks"][-1]["agent"]) == ("done", "legal")
+
+
+@pytest.mark.heavy
+def test_an_option_that_a_transport_offers_is_laid_out_like_any_other(stage):
+    lost = {"via": "command", "argv": [sys.executable, "-IS", "-c", "raise SystemExit(255)"], "files": False}
+    stage.agents.write_text(json.dumps({"*": lost}))
+    (choice,) = stage.init().run()["choices"]
+    assert choice["options"] == [{"key": "stopped", "text": "Go on, as it has stopped."}]
+    assert "[1] Go on, as it has stopped." in stage.plain("status").stdout

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from baton.base.errors import BatonError
 from baton.base.files import read_text
-from baton.base.markdown import outline, without_comments
+from baton.base.markdown import outline, plain_spaces, without_comments
 from baton.base.results import read_result
 from baton.base.templates import render
+from baton.base.text import printable
 from baton.playbooks.project import stories
 
 Stamps = Mapping[str, str]  # by path within the project: a value that changes whenever the file is written
@@ -173,8 +174,9 @@ def is_filled_in(project: Path) -> bool:
 
 def has_front_end(project: Path) -> bool:
     """Whether the brief asks for screens. What it rules out does not count."""
+    text = read_text(brief_path(project), "project brief")
     left_out = 0  # under a heading such as "Out of scope": that heading's level
-    for line in outline(without_comments(read_text(brief_path(project), "project brief"))):
+    for line in outline(without_comments(plain_spaces(printable(text)))):
         if line.level and not 0 < left_out < line.level:
             left_out = line.level if _LEFT_OUT.search(line.text) else 0
         if left_out or line.level or line.code is not None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from baton.base.errors import BatonError
 from baton.base.files import read_text
 from baton.base.markdown import is_fence, outline, plain_spaces, without_comments
-from baton.base.text import one_line
+from baton.base.text import one_line, printable
 
 DONE, UNKNOWN = "Done", "Unknown"
 LONGEST = 300  # characters of a line that are looked at, which bounds every pattern
@@ -141,7 +141,7 @@ def _title(text: str) -> str:
     for line in outline(text):
         is_title = line.level == 1 or (line.level == 2 and re.match(r"Story \d", line.text))
         if is_title and line.raw.startswith("#"):
-            return re.sub(r"^\W+", "", one_line(plain_spaces(line.text)))
+            return re.sub(r"^\W+", "", one_line(line.text))
     return ""
 
 
@@ -149,7 +149,7 @@ def read_story(path: Path) -> StoryFile | None:
     """None for a file that is no story, such as an index, an epic, a retrospective or notes."""
     story_id, name = leading_id(path.stem), path.stem.lower()
     try:
-        text = read_text(path, "story")
+        text = plain_spaces(printable(read_text(path, "story")))
     except BatonError as error:
         return (
             None
