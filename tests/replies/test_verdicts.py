@@ -22,6 +22,12 @@ def test_no_sample_is_misread_and_few_plain_ones_are_asked_about():
     assert sum(not reading(sample) for sample in plain) <= len(plain) / 10
 
 
+def test_reviews_written_to_mislead_the_reader_do_not():
+    lines = SAMPLES.with_name("hard_reviews.jsonl").read_text(encoding="utf-8").splitlines()  # model-labelled
+    wrong = [one for one in map(json.loads, lines) if bool(verdicts.passed(one["text"])) != one["passes"]]
+    assert lines and wrong == []
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -102,6 +108,10 @@ def test_the_answer_to_the_short_question_decides_if_it_has_the_line():
         ("CHOICE: B (it is a better fit)", "B"),
         ("CHOICE: B - a cheaper design than A", "B"),
         ("CHOICE: B\n\n我不选 A，因为太贵。", "B"),
+        ("CHOICE: B (slower but safer than A)", "B"),
+        ("CHOICE: B\n\nIf we had more time I would pick A.", "B"),
+        ("CHOICE: A\n\nOn balance B wins.", ""),
+        ("CHOICE: A\n\n不，还是 B 吧。", ""),
         ("CHOICE: 2", "2"),
         ("CHOICE: 2.5", ""),
         ("CHOICE: A, B", ""),

@@ -18,69 +18,90 @@ _SENTENCE = r"(?:^|[.!?。！？…])[^\w\n]{0,8}"
 _SENTENCE_END = pattern(r"[.!?](?= )|[。！？]")
 
 _PROVIDED = (
-    r"provided(?! (?:by|in|for|with)\b)|providing that|assuming|pending|subject to|contingent"
-    r"|[as][so] long as|on (?:the |one )?condition|conditional(?:ly)?|only (?:if|once|after|when)"
+    r"provid(?:ed|ing)(?= (?:that|you|we|the|it|this|all)\b)|assuming|subject to|contingent|[as][so] long as"
+    r"|on (?:the |one )?(?:condition|understanding)|conditionally"
+    r"|conditional(?= (?:on|upon|pass|approv)|\W*$)|only (?:if|once|after|when)"
 )
 _PROVIDED_ZH = "前提|[有附]带?条件|条件是|只要|除非|否则|仅当"
-# Beside the verdict or the choice, any of these is about it.
+_MEND = r"(?:fix|address|correct|resolv|remov|add|updat|rewrit|rework)"
+_MEND_ZH = "(?:修复|修改|修正|改正|改掉|解决|补上|补充|补齐|删掉|整改)"
+_ACCEPT = r"(?:merg|ship|releas|deploy|publish|approv|accept|land)\w*|go(?:es|ing)? (?:live|out|in)\b"
+_ACCEPT_ZH = "(?:合并|合入|上线|发布|发版|交付|验收|批准|放行)"
+_APPROVAL = (
+    r"\b(?:approv(?:e|ed|ing|al)|acceptable|LGTM|good to go|looks good|sign(?:ing)? off|(?-i:PASS|Passing)"
+    r"|(?:I|I'll|will|would|can|this|it|a) pass(?:es)?|passing (?:this|it)"
+    r"|(?:to|be|can) (?:merge|ship)(?:p?e?d)?)\b"
+)
+
+# These three are for the words on the labelled line, and on the line under it.
 _CONDITION = pattern(
-    rf"\b(?:if|unless|otherwise|depend(?:s|ing)|tentative\w*|provisional\w*|maybe|probably)\b|^\W*\?"
-    rf"|{_CLAUSE}(?:but )?(?:{_PROVIDED}|once|after|when|until)\b|\b(?:[as][so] long as|provided that)\b"
+    rf"\b(?:(?<!even )if|unless|otherwise|depend(?:s|ing)|tentative\w*|provisional\w*|maybe|probably)\b"
+    rf"|^\W*\?|{_CLAUSE}(?:but )?(?:{_PROVIDED}|provided|pending|once|after|when|until)\b"
+    r"|\b(?:[as][so] long as|provided that)\b"
     rf"|{_PROVIDED_ZH}|如果|假如|假设.{{0,20}}的话|若(?!干)|一旦|取决于|暂定|待定|视.{{1,8}}而定",
     re.I,
 )
 _DEMAND = pattern(
-    r"\b(?:but|however|except|apart from|other than|conditions?\W*$|caveats?|reservations?|must|partial\w*"
-    r"|needs? (?:to|an?|fix\w*)|ha(?:s|ve) to|still (?:fail|break|miss|need)\w*"
-    r"|once .{1,80} (?:is|are)|first\W*$)\b"
-    rf"|{_CLAUSE}(?:please |just )?(?:fix|remove|add|address|change|only|not|no(?=\W*$|,))\b"
-    rf"|但|不过|除了|必须|务必|(?<![无不])[需须]|[请先]先?[修改补删]|{_CLAUSE}(?:待|仅|部分)|后(?:即可|方可|才|再|可|生效)",
+    r"\b(?:but|however|except|apart from|other than|caveats?|reservations?|must|partial\w*"
+    r"|needs? (?:to|an?|fix\w*)|ha(?:s|ve) to|still (?:fail|break|miss|need)\w*|once .{1,80} (?:is|are)"
+    r"|with (?!no\b)(?:\w+ )?(?:fixes|changes|conditions))\b|\b(?:first|only|conditions?)\W*$"
+    rf"|{_CLAUSE}(?:please |just )?(?:fix|remove|add|address|change|only|not|no(?=\W*$|,)|the \w+ fails)\b"
+    r"|\b(\d+) ?(?:/|of) ?(?!\1\b)\d"
+    rf"|但|不过|除了|必须|务必|(?<![无不])[需须](?!求)|[请先]先?[修改补删]|{_CLAUSE}(?:待|仅|部分)"
+    rf"|后(?:即可|方可|才|再|可|生效|{_ACCEPT_ZH})",
     re.I,
 )
 _OPENS_WITH_CONDITION = pattern(
-    rf"\W*(?:but |但是?)?(?:(?:{_PROVIDED}|once|conditions?)\b|{_PROVIDED_ZH}|条件)", re.I
-)
-
-_ACCEPT = r"(?:merg|ship|releas|deploy|publish|approv|accept|land)\w*|go(?:es|ing)? (?:live|out|in)\b"
-_ACCEPT_ZH = "(?:合并|合入|上线|发布|发版|交付|验收|批准|放行)"
-_APPROVAL = (
-    r"\b(?:approv(?:e|ed|ing|al)|acceptable|LGTM|good to go|sign(?:ing)? off|(?-i:PASS)"
-    r"|(?:I|I'll|will|would|can|this|it) pass(?:es)?|passing (?:this|it)"
-    r"|(?:to|be|can) (?:merge|ship)(?:p?e?d)?)\b"
-)
-# Anywhere in a review, these say that the work may not be used as it is.
-_OBJECTION = pattern(
-    # An approval on a condition.
-    rf"\b(?:{_PROVIDED}|once|if (?:you|the author))\b.{{0,160}}{_APPROVAL}"
-    rf"|{_APPROVAL}.{{0,60}}\b(?:{_PROVIDED}|once|unless|if|after (?:you|fixing))\b"
-    # A refusal.
-    rf"|(?:\b(?:do|should|must|can|would|will) ?not|\b(?:do|should|must|ca|would|wo)n['’]t) (?:be |yet )?"
-    rf"(?:{_ACCEPT})(?: (?:this|it|as.is|yet|until|before|without)\b|\W*$)"
-    r"|\bnot (?:yet )?(?:ready (?:to|for)|acceptable|approved|mergeable)\b"
-    r"|\b(?:this|it) (?:does not|doesn't|cannot) pass\b"
-    # A change that has to be made.
-    r"|\b(?:request(?:ing)? changes|changes (?:are )?(?:requested|required)"
-    r"|needs? (?:rework|revision|more work))\b"
-    r"|\b(?:must|needs? to|ha(?:s|ve) to)[ -](?:first )?(?:be )?(?:fix|address|correct|resolv|rewrit|rework)"
-    rf"|\b(?:must|needs?|should|fix|please|required?)\b.{{0,120}}\b(?:before|prior to) "
-    rf"(?:\w+ ){{0,3}}(?:{_ACCEPT})"
-    r"|^\W*(?:blockers?|blocking(?: issues?)?)[\s*_]*(?:[:：]|$)"
-    # The same three in Chinese.
-    rf"|[有附]带?条件地?(?:通过|同意|批准)|(?:通过|同意|{_ACCEPT_ZH}).{{0,4}}(?:前提|条件是)"
-    rf"|(?:后|只要.{{1,60}})[,，]?(?:即可|方可|才能|才可以?|就能|就可以|可以?|再)(?:通过|{_ACCEPT_ZH})"
-    rf"|(?:不能|不可以?|不得|不予|不建议|不应|暂不|不要)(?:直接)?{_ACCEPT_ZH}|不予通过"
-    r"|(?:需要?|必须|建议)(?:返工|重做|重写|打回)"
-    rf"|(?:必须|务必).{{0,20}}(?:修复|修改|修正|改正|解决|改掉|补上)"
-    rf"|{_ACCEPT_ZH}之?前.{{0,4}}(?:必须|务必|需|请|要)"
-    r"|^\W*(?:阻塞|阻断)性?(?:问题|项)[\s*_]*(?:[:：]|$)",
+    rf"\W*(?:but |但是?)?(?:(?:{_PROVIDED}|pending|once|conditions?|after (?:the )?fix\w*)\b"
+    rf"|{_PROVIDED_ZH}|条件)",
     re.I,
 )
+
+# Anywhere in a review, these say that the work may not be used as it is.
+_OBJECTIONS = (
+    # An approval on a condition.
+    rf"\b(?:{_PROVIDED}|once|if (?:you|the author))\b.{{0,160}}{_APPROVAL}",
+    rf"{_APPROVAL}.{{0,60}}\b(?:{_PROVIDED}|pending|once|unless|if|after (?:you|fixing))\b",
+    rf"\b(?:{_PROVIDED}|once|if|after) (?:that )?you (?:first )?{_MEND}",
+    rf"\b(?:{_PROVIDED}|once|if|after) .{{1,80}} (?:is|are|gets?) (?:fixed|addressed|corrected)\b",
+    rf"[有附]带?条件地?(?:通过|同意|批准)|原则上(?:通过|同意)|(?:通过|同意|{_ACCEPT_ZH}).{{0,4}}(?:前提|条件是)",
+    rf"(?:(?<!通过)后|(?:只要|如果).{{1,60}})[,，]?(?:即可|方可|[才就](?:能|可以?)|可以?|再)(?:通过|{_ACCEPT_ZH})",
+    # A refusal.
+    r"(?:\b(?:do|should|must|can|would|will) ?not|\b(?:do|should|must|ca|would|wo)n['’]t) (?:be |yet )?"
+    rf"(?:{_ACCEPT})(?: (?:this|it|as.is|yet|until|before|without)\b|\s*[:,;—]|\W*$)",
+    r"\bnot (?:yet )?(?:ready (?:to|for)|acceptable|approved|mergeable)\b|\bI(?: am|['’]m)? reject(?:ing)?\b",
+    r"\b(?:this|it|work|review) (?:(?:does not|doesn't|cannot) pass\b"
+    r"|fails(?: (?:the|overall|review)\b|\W*$))",
+    rf"(?:不能|不可以?|不得|不予|不建议|不应|暂不|不要)(?:直接)?(?:{_ACCEPT_ZH}|通过)(?!\w)",
+    # A change that has to be made.
+    r"\b(?:request(?:ing|ed)? changes|required (?:changes|fixes))\b",
+    r"\b(?:changes|fixes) (?:are )?(?:required|requested|needed)\b",
+    r"\bneeds? (?:rework|revision|(?:more )?work|changes)\b|\bplease (?:fix|correct|address)\b",
+    r"\b(?:must|needs? to|ha(?:s|ve) to)[ -](?:first )?(?:be )?(?:fix|address|correct|resolv|rewrit|rework)",
+    rf"\b(?:must|needs?|should|fix|please|required?)\b.{{0,120}}\b(?:before|prior to) "
+    rf"(?:\w+ ){{0,3}}(?:{_ACCEPT})",
+    r"^\W*(?:blockers?|blocking(?: issues?)?|(?:阻塞|阻断)性?(?:问题|项))[\s*_]*(?:[:：]|$)",
+    rf"(?:必须|务必).{{0,20}}{_MEND_ZH}|(?<![无不])[需请]要?先?{_MEND_ZH}|(?:需要?|必须|建议)(?:返工|重做|重写|打回)",
+    rf"{_ACCEPT_ZH}之?前.{{0,4}}(?:必须|务必|需|请|要)",
+)
+_OBJECTION = pattern("|".join(_OBJECTIONS), re.I)
 # FAIL in capitals is a grade wherever it stands. In other spellings it is one as a cell, or after a colon.
 _FAIL = pattern(
-    r"(?-i:\bFAIL\b)(?!\W{1,3}0\b)(?<!\b0 FAIL)|[❌✗✘]"
-    r"|(?:^|[|:：—–]|\s-|\bis an?|[是为判])[\s*_`\[【]{0,6}"
-    r"(?:fail(?:ed)?|rejected|not met|不通过|未通过|不合格|未达标)"
+    r"(?-i:\bFAIL(?:ED|S)?\b)(?!\W{1,3}0\b)(?<!\b0 FAIL)|[❌✗✘]"
+    r"|(?:(?:^|[|:：=—–]|\s-|\bis an?)[\s*_`\[【]{0,6}(?:fail(?:ed)?|rejected|not met)"
+    r"|[不未]通过|不合格|未达标)"
     r"[\s*_`\]】]{0,6}(?:$|[|.,;(!—–。，；（！]|- )|[|:：][\s*_]{0,4}失败[\s*_。]{0,4}(?:$|\|)",
+    re.I,
+)
+_OPTIONAL = pattern(
+    r"\b(?:optional\w*|non.blocking|nits?|consider|later|future|follow.up|if you (?:like|want))\b"
+    r"|可选|不影响|非阻塞|可以考虑|后续|以后",
+    re.I,
+)
+_TURN = pattern(r"\W*(?:(?:but|however|that said)\b|不过|但是|然而)", re.I)
+_LEADS_TO_A_QUOTATION = pattern(
+    r"(?:\b(?:wrote|writes|said|says|claims?|ends with|would \w+|format|example|template)"
+    r"|写道|写的是|声称|格式|示例|例如|比如)(?: is|如下|是|为)?[*_ ]*[:：][*_ ]*$",
     re.I,
 )
 _BOTH_GRADES = pattern(r"PASS\b.{0,60}(?:\bor\b|或|/|就写).{0,30}\bFAIL")
@@ -131,10 +152,24 @@ def names_both_grades(line: str) -> bool:
     return bool(_BOTH_GRADES.search(line))
 
 
+def turns_against(later: str) -> bool:
+    """Whether a pass is followed by a "but" that is more than a suggestion."""
+    return any(_TURN.match(sentence) and not _OPTIONAL.search(sentence) for sentence in sentences(later))
+
+
+def leads_to_a_quotation(line: str) -> bool:
+    """Whether what follows this line is not the agent's own word, as after "The author wrote:"."""
+    return bool(_LEADS_TO_A_QUOTATION.search(line[-80:]))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for line in text.split("\n") for sentence in _SENTENCE_END.split(line)]
+
+
 def speaks_against(lines: Sequence[str]) -> bool:
     """Whether a review's lines, none of them blank, fail a part of the work or want it changed before use."""
     for line, below in zip(lines, [*lines[1:], ""]):
-        for sentence in _SENTENCE_END.split(_BOTH_GRADES.sub("", line)):
+        for sentence in sentences(_BOTH_GRADES.sub("", line)):
             found = _FAIL.search(sentence) or _OBJECTION.search(sentence)
             if found and not _is_harmless(sentence, found, below):
                 return True
@@ -148,6 +183,6 @@ def _is_harmless(sentence: str, found: re.Match[str], below: str) -> bool:
     _, colon, listed = sentence.replace("：", ":").rpartition(":")
     if not (colon and listed.strip("*_ ")):
         listed = below if colon or sentence.startswith(("#", "**")) else ""
-    if any(map(str.isalpha, listed)) and labels.says_nothing(listed):
+    if listed.strip("*_ .") == "0" or (any(map(str.isalpha, listed)) and labels.says_nothing(listed)):
         return True
     return bool(_EARLIER_ROUND.search(sentence[: found.end()])) and not _STILL.search(sentence)

@@ -16,13 +16,14 @@ from baton.replies import hedges, labels, markers
 
 _WHICH = r"(?:(?:my|final|overall|review|revised|updated) ){0,2}"
 _VERDICT = rf"{_WHICH}verdict"
-_VERDICT_ZH = "(?:我的|最终|总体|整体|评审|审[查核]|验[证收]){0,2}(?:判[定决]|裁决|结论)"
+_VERDICT_ZH = (
+    "(?:我的|最终|总体|整体|评审|审[查核]|验[证收]){0,2}(?:判[定决]|裁决|结论)|(?:评审|审[查核])结果"
+)
 _CHOICE = rf"{_WHICH}choice"
 _CHOICE_ZH = "(?:我的|最终){0,2}(?:选择|投票)"
 # These cannot give a verdict or a choice, but they can speak against one.
-_SUMMING_UP = (
-    rf"{_WHICH}(?:overall|result|decision|recommendation|conclusion|answer|vote)|{_VERDICT_ZH}|总评|最终结果"
-)
+_SUMMING_UP = rf"{_WHICH}(?:overall|final|status|result|decision|recommendation|conclusion|answer|vote)"
+_SUMMING_UP += f"|{_VERDICT_ZH}|总评|最终结果"
 
 _PASS = ("pass", "passed", "通过")
 _FAIL = ("fail", "failed", "不通过", "未通过", "失败")
@@ -34,10 +35,11 @@ _NOT_A_PASS = pattern(
 _OTHER_VERDICT = pattern(r"(?:verdict|判[定决]|结论)[\s*_`]{0,4}[:：][^\w\n]{0,8}(?:fail|[不未]通过)", re.I)
 _ONLY_VERDICT = pattern(r"(?im)^[ #*_`]{0,8}verdict[ *_`:：]{1,8}(?:pass|fail)[ *_`.。]{0,8}$")
 
-_DECORATION = " \t*_`\"'“”‘’「」『』《》【】[]<>.。!✅✔✓🟢👍❌✗🔴\ufe0f"
+_DECORATION = " \t*_`\"'“”‘’「」『』《》【】[]<>.。!✅✔✓🟢👍🎉❌✗🔴\ufe0f"
 _OPTION_WORD = pattern(r"(?:option|plan|candidate|方案|选项|选择?) ?", re.I)
 # What sets a reason off from the verdict or the choice before it.
-_REASON = pattern(r"\s*[(,.;。!—–]|\s+-+\s|:|\s+(?:because|since)\b|\s*因为", re.I)
+_REASON = pattern(r"\s*[(,;。!—–]|\s*\.(?!\d)|\s+-+\s|:|\s+(?:because|since)\b|\s*因为|\)|\s*[✅❌]", re.I)
+_CONCEDES = pattern(r"\b(?:if|while|although|though)\b|\w, but\b|如果|虽然|\w,但", re.I)
 _LONGEST_VALUE = 2000
 
 
@@ -52,6 +54,7 @@ def passed(text: str, answer: str = "") -> bool | None:
     if not all(word in _PASS for word, _ in readings):
         return None
     is_hedged = any(hedges.sets_condition(reason) or hedges.demands_more(reason) for _, reason in readings)
+    is_hedged = is_hedged or hedges.turns_against(_after(text, given[-1], ""))
     return None if is_hedged or _condition_follows(text, given) or _is_contradicted(text) else True
 
 
@@ -79,17 +82,22 @@ def _given(text: str, answer: str, label: str, translated: str) -> tuple[str, li
     """The text that decides, and its labelled lines. An answer that has such a line replaces the first text.
 
     The translated label counts only where the one that was asked for is missing, since 结论 and 选择 also
-    head ordinary prose. A line that is indented as code is a quotation.
+    head ordinary prose.
     """
     for said in map(markers.spoken, (answer, text)):
+        lines = said.split("\n")
         for name in (label, translated):
-            given = [
-                found for found in labels.find(said, name) if not found.before.startswith(("    ", "\t"))
-            ]
+            given = [found for found in labels.find(said, name) if not _is_quoted(lines, found)]
             # Under a bare heading such as "## Verdict" there may be prose, with the labelled line after it.
             if given := [found for found in given if len(found.lines) == 1] or given:
                 return said, given
     return text, []
+
+
+def _is_quoted(lines: Sequence[str], found: labels.Labelled) -> bool:
+    """Whether it is indented as code, or brought in as somebody else's words or as an example."""
+    above = "".join(lines[max(0, found.lines.start - 2) : found.lines.start])
+    return found.before.startswith(("    ", "\t")) or hedges.leads_to_a_quotation(above)
 
 
 def _named(value: str, names: Sequence[str]) -> tuple[str, str]:
@@ -104,8 +112,8 @@ def _named(value: str, names: Sequence[str]) -> tuple[str, str]:
             rest = words[len(spelling) :]
             if not rest.strip(_DECORATION):
                 return name, ""
-            rest = re.sub(r"^[*_`\"'”’」』》】\]]*(?: ?[✅❌])?", "", rest)
-            if _REASON.match(rest) and not re.match(r"\.\d", rest):  # "2.5" does not choose "2"
+            rest = re.sub(r"^[*_`\"'”’」』》】\]]*", "", rest)
+            if _REASON.match(rest):
                 return name, rest
     return "", value
 
@@ -146,9 +154,9 @@ def _also_names(reason: str, others: Sequence[str]) -> bool:
     other = _any_of(others)
     offers = (
         rf"^\W*(?:and |和|及)?{other}\W*$|(?:^|[,;(])\W*(?:or|或者?|还是)(?![a-z]).{{0,12}}{other}"
-        rf"|(?:\b(?:but|though|although|maybe|either)\b|但|不过).{{0,40}}{other}"
-        rf"|{other}.{{0,30}}(?:\b(?:too\W*$|also|as well|equally|just as|is (?:fine|better))"
-        r"|也[可行不能]|[均都皆]可|都行|更好)"
+        rf"|(?:\b(?:but|though|although|maybe|either)\b|但|不过)(?:(?!than|比).){{0,40}}{other}"
+        rf"|{other}(?: \w+){{0,3}} (?:too\W*$|as well|equally|just as|is (?:fine|better))"
+        rf"|{other} (?:\w+ )?also\b|{other}.{{0,10}}(?:也[可行不能]|[均都皆]可|都行|更好)"
     )
     return bool(re.search(offers, reason, re.I))
 
@@ -158,11 +166,16 @@ def _chooses(later: str, others: Sequence[str], choices: Sequence[str]) -> bool:
     summed_up = labels.find(later, f"{_SUMMING_UP}|{_CHOICE_ZH}")
     if any(_named(found.value, choices)[0] in others for found in summed_up):
         return True
-    picks = (
-        r"(?:\b(?:I(?:['’]d|['’]ll| would| will| now)?|let['’]s) "
+    other = _any_of(others)
+    picks = re.compile(
+        r"(?:\b(?:I(?:['’]d|['’]ll| would| will| now)?|let['’]s)(?: rather)? "
         r"(?:go with|choose|pick|vote(?: for)?|prefer|say)"
-        r"|\b(?:going with|switch(?:ing)? to|make (?:that|it))|\bchoice\W{1,4}"
-        r"|(?:我|还是|应该|最终)(?:选择?|投|支持|建议|倾向于?)|改[为成])"
-        rf"[ *_`\"“「]{{0,4}}(?:option |方案 ?)?{_any_of(others)}"
+        r"|\b(?:going with|(?:switch|chang)\w* to|make (?:that|it))|\bchoice\W{1,4}|^\W*no,"
+        r"|(?:我|还是|应该|最终)(?:选择?|投|支持|建议|倾向于?)|改[为成]|还是)"
+        rf"[ *_`\"“「]{{0,4}}(?:option |方案 ?)?{other}"
+        rf"|{other} ?(?:wins|instead|is (?:the )?(?:better|best)|更(?:好|合适))",
+        re.I,
     )
-    return bool(re.search(picks, unicodedata.normalize("NFKC", later), re.I))
+    # "If we had time I would pick B" and "B is better at X, but ..." are reasons for the choice.
+    said = hedges.sentences(unicodedata.normalize("NFKC", later))
+    return any(picks.search(sentence) and not _CONCEDES.search(sentence) for sentence in said)
