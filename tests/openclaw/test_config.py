@@ -124,10 +124,10 @@ def test_the_default_sender(tmp_path, monkeypatch, agents, version, sender):
     monkeypatch.chdir(tmp_path / "desk")
     roster = load_setup(save(tmp_path, {"agents": agents}), version, {"HOME": str(tmp_path)}).roster
     if sender:
-        assert roster.sender() == sender
+        assert roster.find_sender()[0] == sender
     else:
         with pytest.raises(BatonError, match="--from"):
-            roster.sender()
+            roster.find_sender()
 
 
 def endpoint(folder, gateway, env):

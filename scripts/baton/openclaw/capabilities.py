@@ -19,7 +19,6 @@ Capability = Literal[
     "profile_ports",
     "exec_timeout_seconds",
     "automations_tool",
-    "visible_queue",
     "triggers_by_default",
     "script_jobs",
     "agent_visibility_by_default",
@@ -28,9 +27,7 @@ Capability = Literal[
     "light_spawn",
     "quiet_spawn",
     "open_by_default",
-    "local_tool_search",
     "tool_search",
-    "code_mode",
     "sends_skip_send_policy",
     "final_failures",
     "turn_outlives_job",
@@ -47,7 +44,6 @@ BEGINS: dict[Capability, tuple[int, int, int]] = {
     "profile_ports": (2026, 8, 1),  # a named profile has a port of its own
     "exec_timeout_seconds": (2026, 8, 1),  # `exec` takes `timeoutSeconds` and refuses `timeout`
     "automations_tool": (2026, 8, 1),  # the `cron` tool's new name
-    "visible_queue": (2026, 8, 1),  # history lists the sends that wait, in `pendingInputs`
     "triggers_by_default": (2026, 8, 2),
     "agent_visibility_by_default": (2026, 8, 2),  # tools.sessions.visibility is "agent", not "tree"
     "messaging_spawns": (2026, 8, 2),  # the `messaging` profile has `sessions_spawn`
@@ -55,10 +51,8 @@ BEGINS: dict[Capability, tuple[int, int, int]] = {
     "light_spawn": (2026, 8, 2),  # `lightContext`
     "quiet_spawn": (2026, 9, 1),  # `expectsCompletionMessage`
     "open_by_default": (2026, 9, 2),  # agents reach each other with no config
-    "local_tool_search": (2026, 9, 3),  # Tool Search is on by default for local models
-    "tool_search": (2026, 9, 6),  # and for all
+    "tool_search": (2026, 9, 6),  # Tool Search is on by default, and hides the session tools
     "script_jobs": (2026, 9, 6),  # on and off with triggers; those of 2026.8.2 cannot remove themselves
-    "code_mode": (2026, 9, 6),  # on by default for the models whose catalog prefers it
     "sends_skip_send_policy": (2026, 9, 6),  # session.sendPolicy no longer refuses `sessions_send`
     "turn_outlives_job": (2026, 9, 6),  # on 2026.8.2, removing a job ends the turn that it woke
     "final_failures": (2026, 9, 6),  # history shows a provider's error only after the gateway's last try

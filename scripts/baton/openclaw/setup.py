@@ -1,11 +1,10 @@
-"""One OpenClaw installation as Baton sees it. This is where other packages start.
+"""One OpenClaw installation as Baton sees it: its config, its release and its agents.
 
-setup = load_setup(config_path, version)      # either may be None
-sender = setup.roster.sender(name_or_none)
+setup = load_setup(config_path, version)                # either may be None
+sender, session = setup.roster.find_sender(None)        # access/roster.py
 target = setup.roster.resolve("产品经理")
-verdict = check_pair(setup, sender, target)   # access.py: .can_send, .reason, .detail
-tools = session_tools(setup, sender)          # policy.py: "sessions_history" in tools
-endpoint = find_endpoint(setup.config, setup.release)   # endpoint.py: .port, .secret
+check_pair(setup, sender, target).can_send              # access/rules.py
+"sessions_history" in session_tools(setup, sender)      # access/policy.py
 setup.release.has("triggers")                           # capabilities.py
 """
 

@@ -135,9 +135,6 @@ class Roster:
             raise BatonError(f"the config has no default agent. Pass --from ID. {suggest('', self.agents)}")
         return sender, session
 
-    def sender(self, given: str | None = None) -> str:
-        return self.find_sender(given)[0]
-
     def default_sender(self) -> str | None:
         """The agent whose workspace we are in (where `exec` starts), else the default agent."""
         here = Path.cwd()

@@ -22,7 +22,9 @@ from baton.openclaw.setup import Setup
 UNCLAMP = ("agents", "defaults", "sandbox", "sessionToolsVisibility")
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
+    """What OpenClaw's access rules say to one send or spawn."""
+
     reason: str  # "ok", or the first rule that refuses
     detail: str  # the cause and the fix
 
@@ -31,40 +33,40 @@ class Verdict(NamedTuple):
         return self.reason == "ok"
 
 
-def check_pair(setup: Setup, sender: str, target: str, session: str | None = None) -> Verdict:
-    """The verdict for two ids. `session` is the sending session's key; None means the main one."""
+def check_pair(setup: Setup, sender: str, target: str, session: str | None = None) -> Ruling:
+    """The ruling for two ids. `session` is the sending session's key; None means the main one."""
     if setup.errors:
-        return Verdict("invalid_config", f"OpenClaw rejects the config: {setup.errors[0]}")
+        return Ruling("invalid_config", f"OpenClaw rejects the config: {setup.errors[0]}")
     for agent in (sender, target):
         if agent not in setup.roster.agents:
             return _unknown(setup, agent)
     if sender == target:
-        return Verdict("self", f"{sender} is the sender, so it does that task itself and sends nothing.")
+        return Ruling("self", f"{sender} is the sender, so it does that task itself and sends nothing.")
     return (
         _sender_refusal(setup, sender, session)
         or _switch_refusal(setup)
         or _allow_refusal(setup, sender, target)
         or _send_policy_refusal(setup, target)
-        or Verdict("ok", f"{sender} can send to {target}.")
+        or Ruling("ok", f"{sender} can send to {target}.")
     )
 
 
-def check_spawn(setup: Setup, sender: str, target: str | None, session: str | None = None) -> Verdict:
-    """The verdict on starting a fresh session of `target`. None is a sub-agent of the sender's own."""
+def check_spawn(setup: Setup, sender: str, target: str | None, session: str | None = None) -> Ruling:
+    """The ruling on starting a fresh session of `target`. None is a sub-agent of the sender's own."""
     if setup.errors:
-        return Verdict("invalid_config", f"OpenClaw rejects the config: {setup.errors[0]}")
+        return Ruling("invalid_config", f"OpenClaw rejects the config: {setup.errors[0]}")
     for agent in (sender, target or sender):
         if agent not in setup.roster.agents:
             return _unknown(setup, agent)
     if block := find_block(setup, sender, SPAWN, session):
         fix = "Allow the tool there, or put the roles on resident agents or commands."
-        return Verdict("no_tool", f"{describe(block.keys, sender)} takes {SPAWN} away. {fix}")
+        return Ruling("no_tool", f"{describe(block.keys, sender)} takes {SPAWN} away. {fix}")
     named, allowed = spawn_id(setup, sender, target), _spawn_setting(setup, sender, "allowAgents")
     entries = [str(entry).strip() for entry in allowed] if isinstance(allowed, list) else [sender]
     if named and "*" not in entries and named not in map(normalise_id, entries):
         where = f"subagents.allowAgents of agent {sender} (else of agents.defaults)"
-        return Verdict("allow", f"{where} lacks {named}. Add it there.")
-    return Verdict("ok", f"{sender} can start a session of {target or sender}.")
+        return Ruling("allow", f"{where} lacks {named}. Add it there.")
+    return Ruling("ok", f"{sender} can start a session of {target or sender}.")
 
 
 def spawn_id(setup: Setup, sender: str, target: str | None) -> str | None:
@@ -79,7 +81,10 @@ def _spawn_setting(setup: Setup, sender: str, key: str) -> object:
 
 
 def leave_sandbox(setup: Setup, sender: str) -> str:
-    """Wider visibility is no cure: the container in which `exec` runs has neither config nor gateway."""
+    """The advice for a sandboxed sender.
+
+    Wider visibility is no cure: the container in which `exec` runs has neither config nor gateway.
+    """
     main = "its main session or from " if sandbox_mode(setup, sender) == "non-main" else ""
     return f'Start runs from {main}an agent with no sandbox, or set sandbox.mode of agent {sender} to "off".'
 
@@ -105,6 +110,7 @@ def is_subagent(session: str | None) -> bool:
 
 
 def is_clamped(setup: Setup, agent: str, session: str | None) -> bool:
+    """Whether a sandbox keeps the agent from every session but those that it spawned."""
     return is_sandboxed(setup, agent, session) and setup.config.get(*UNCLAMP) != "all"
 
 
@@ -130,43 +136,43 @@ def _rule_matches(match: object, key: str) -> bool:
     return key.startswith(raw) and (key.startswith(short) or "main".startswith(short))
 
 
-def _unknown(setup: Setup, agent: str) -> Verdict:
+def _unknown(setup: Setup, agent: str) -> Ruling:
     detail = f"{agent[:80]!r} is not in the roster. Correct the name, or add it with {ADD_AGENT}."
     if setup.release.has("keyed_roster") or _switch_refusal(setup) or not is_admitted(setup, agent):
-        return Verdict("unknown_agent", detail)
-    return Verdict("phantom_target", f"{detail} {phantom_warning(setup)}")
+        return Ruling("unknown_agent", detail)
+    return Ruling("phantom_target", f"{detail} {phantom_warning(setup)}")
 
 
 def phantom_warning(setup: Setup) -> str:
     return f"OpenClaw {setup.release} may accept such a send and run a blank agent."
 
 
-def _sender_refusal(setup: Setup, sender: str, session: str | None) -> Verdict | None:
+def _sender_refusal(setup: Setup, sender: str, session: str | None) -> Ruling | None:
     if is_subagent(session):
-        return Verdict("no_tool", f"sub-agents never get {SEND}. Send from {sender}'s own session.")
+        return Ruling("no_tool", f"sub-agents never get {SEND}. Send from {sender}'s own session.")
     if block := find_block(setup, sender, SEND, session):
         where = describe(block.keys, sender)
-        return Verdict("no_tool", f"{where} takes {SEND} away from {sender}. {block.fix()}.")
+        return Ruling("no_tool", f"{where} takes {SEND} away from {sender}. {block.fix()}.")
     if is_clamped(setup, sender, session):
         cause = f"{sender} is sandboxed and reaches only the sessions that it spawned."
-        return Verdict("sandbox", f"{cause} {leave_sandbox(setup, sender)}")
+        return Ruling("sandbox", f"{cause} {leave_sandbox(setup, sender)}")
     return None
 
 
-def _switch_refusal(setup: Setup) -> Verdict | None:
+def _switch_refusal(setup: Setup) -> Ruling | None:
     def origin(*keys: str) -> str:
         return f" (the default on {setup.release})" if setup.config.get("tools", *keys) is None else ""
 
     if setup.visibility != "all":
         cause = f'tools.sessions.visibility is "{setup.visibility}"{origin("sessions", "visibility")}'
-        return Verdict("visibility", f'{cause}, which hides other agents. Set it to "all".')
+        return Ruling("visibility", f'{cause}, which hides other agents. Set it to "all".')
     if not setup.enabled:
         cause = f"tools.agentToAgent.enabled is false{origin('agentToAgent', 'enabled')}"
-        return Verdict("disabled", f"{cause}. Set it to true.")
+        return Ruling("disabled", f"{cause}. Set it to true.")
     return None
 
 
-def _allow_refusal(setup: Setup, sender: str, target: str) -> Verdict | None:
+def _allow_refusal(setup: Setup, sender: str, target: str) -> Ruling | None:
     missing = [agent for agent in (sender, target) if not is_admitted(setup, agent)]
     if not missing:
         return None
@@ -175,12 +181,12 @@ def _allow_refusal(setup: Setup, sender: str, target: str) -> Verdict | None:
     agents = [setup.roster.agents[agent] for agent in missing]
     if any(name.casefold() in written for agent in agents for name in (agent.written, *agent.names)):
         detail += " Only lower-case ids count there, not display names or other spellings."
-    return Verdict("allow", detail)
+    return Ruling("allow", detail)
 
 
-def _send_policy_refusal(setup: Setup, target: str) -> Verdict | None:
+def _send_policy_refusal(setup: Setup, target: str) -> Ruling | None:
     block = send_policy_block(setup, target)
     if not block:
         return None
     fix = "Narrow the rule that denies it" if block == "rules" else "Add a rule that allows it"
-    return Verdict("send_policy", f"session.sendPolicy.{block} denies agent:{target}:main. {fix}.")
+    return Ruling("send_policy", f"session.sendPolicy.{block} denies agent:{target}:main. {fix}.")

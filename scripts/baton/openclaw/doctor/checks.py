@@ -25,7 +25,7 @@ def some(names: list[str], most: int = 8) -> str:
 
 
 def run_checks(
-    setup: Setup, verdicts: dict[Pair, rules.Verdict], asked: bool, session: str | None
+    setup: Setup, rulings: dict[Pair, rules.Ruling], asked: bool, session: str | None
 ) -> list[Check]:
     """`asked` says that the user named the targets, so that each one that is out of reach is a failure."""
     if setup.errors:
@@ -33,25 +33,25 @@ def run_checks(
             Check("config", FAIL, f"OpenClaw rejects the config: {text}") for text in setup.errors[:5]
         ]
         return [_release(setup, {}, session), *rejected]
-    senders = list(dict.fromkeys(sender for sender, _ in verdicts))
+    senders = list(dict.fromkeys(sender for sender, _ in rulings))
     return [
-        _release(setup, verdicts, session),
+        _release(setup, rulings, session),
         _config(setup),
         _agents(setup),
         *_allow_list(setup),
         *(check for sender in senders for check in _sender(setup, sender, session)),
-        *_pairs(verdicts, asked),
+        *_pairs(rulings, asked),
     ]
 
 
-def _release(setup: Setup, verdicts: dict[Pair, rules.Verdict], session: str | None) -> Check:
+def _release(setup: Setup, rulings: dict[Pair, rules.Ruling], session: str | None) -> Check:
     detail = f"OpenClaw {setup.release} ({setup.release.source})."
     if setup.release.guessed:
         others = (Setup(setup.config, parse_release(version)) for version in _ERAS)
         for other in (other for other in others if not other.errors):
             if setup.errors or any(
-                rules.check_pair(other, *pair, session).can_send != verdict.can_send
-                for pair, verdict in verdicts.items()
+                rules.check_pair(other, *pair, session).can_send != ruling.can_send
+                for pair, ruling in rulings.items()
             ):
                 doubt = f"On {other.release} the answer differs: pass --openclaw-version."
                 return Check("release", WARN, f"{detail} {doubt}")
@@ -113,13 +113,13 @@ def _sender(setup: Setup, sender: str, session: str | None) -> Iterator[Check]:
         yield Check("sandbox", WARN, f"{sender} is sandboxed outside its main session, {advice}")
 
 
-def _pairs(verdicts: dict[Pair, rules.Verdict], asked: bool) -> Iterator[Check]:
-    refused = [verdict for verdict in verdicts.values() if not verdict.can_send]
-    broken = [verdict for verdict in refused if verdict.reason != "self"]
-    if verdicts:
-        failed = broken and (asked or len(refused) == len(verdicts))
+def _pairs(rulings: dict[Pair, rules.Ruling], asked: bool) -> Iterator[Check]:
+    refused = [ruling for ruling in rulings.values() if not ruling.can_send]
+    broken = [ruling for ruling in refused if ruling.reason != "self"]
+    if rulings:
+        failed = broken and (asked or len(refused) == len(rulings))
         status = FAIL if failed else WARN if refused else OK
-        yield Check("pairs", status, f"{len(verdicts) - len(refused)} of {len(verdicts)} pairs can send.")
+        yield Check("pairs", status, f"{len(rulings) - len(refused)} of {len(rulings)} pairs can send.")
 
 
 def can_read_gateway(setup: Setup, sender: str, session: str | None, probe: bool) -> Check:

@@ -12,13 +12,12 @@ from baton.base.findings import FAIL, OK, WARN, Check
 from baton.base.text import one_line
 from baton.openclaw.access.policy import session_tools
 from baton.openclaw.access.roster import ADD_AGENT, UnknownAgent, split_sender
-from baton.openclaw.access.rules import Verdict, check_pair, phantom_warning
+from baton.openclaw.access.rules import Ruling, check_pair, phantom_warning
 from baton.openclaw.config.includes import InvalidConfig
 from baton.openclaw.config.load import find_config
 from baton.openclaw.doctor.checks import can_read_gateway, run_checks, some
 from baton.openclaw.doctor.commands import can_run
-from baton.openclaw.doctor.patch import Pair, propose
-from baton.openclaw.doctor.route import choose_route
+from baton.openclaw.doctor.patch import Pair, how_to_apply, propose
 from baton.openclaw.setup import Setup, load_setup
 
 Report = dict[str, Any]
@@ -54,7 +53,7 @@ def diagnose(query: Query, delivery: Delivery, as_json: bool) -> Output:
         checks = _examine(report, load_setup(path, query.version), query, delivery)
     except InvalidConfig as error:
         checks = [Check("config", FAIL, f"OpenClaw cannot read the config: {error}")]
-        refusal = Verdict("invalid_config", checks[0].detail)
+        refusal = Ruling("invalid_config", checks[0].detail)
         report["pairs"] = [_row((query.sender, target), refusal, []) for target in query.targets]
     report["checks"] = [check._asdict() for check in checks]
     report["overall"] = max((check.status for check in checks), key=EXIT.__getitem__)
@@ -65,9 +64,9 @@ def diagnose(query: Query, delivery: Delivery, as_json: bool) -> Output:
 def _examine(report: Report, setup: Setup, query: Query, delivery: Delivery) -> list[Check]:
     """Fill in the report, and return the checks."""
     senders, session = _senders(setup, query)
-    verdicts = dict(item for sender in senders for item in _verdicts(setup, sender, query.targets, session))
+    rulings = dict(item for sender in senders for item in _rulings(setup, sender, query.targets, session))
     if len(senders) > 1:  # nobody asked for an agent to send to itself
-        verdicts = {pair: verdict for pair, verdict in verdicts.items() if verdict.reason != "self"}
+        rulings = {pair: ruling for pair, ruling in rulings.items() if ruling.reason != "self"}
     tools = {sender: session_tools(setup, sender, session) for sender in senders}
     roster = setup.roster
     report.update(
@@ -76,17 +75,17 @@ def _examine(report: Report, setup: Setup, query: Query, delivery: Delivery) -> 
         names={agent.id: agent.names for agent in roster.agents.values() if agent.names},
         display_names={agent: roster.display_name(agent) for agent in roster.ids},
         roles={agent: role for agent in roster.ids if (role := roster.role(agent))},
-        pairs=[_row(pair, verdict, tools[pair[0]]) for pair, verdict in verdicts.items()],
+        pairs=[_row(pair, ruling, tools[pair[0]]) for pair, ruling in rulings.items()],
     )
-    if proposal := propose(setup, list(verdicts), session):
+    if proposal := propose(setup, list(rulings), session):
         report.update(
             patch=proposal.patch,
-            route=choose_route(setup, proposal)._asdict(),
+            route=how_to_apply(setup, proposal)._asdict(),
             gained=[{"from": sender, "to": target} for sender, target in proposal.gained],
             lost=[{"from": sender, "to": target} for sender, target in proposal.lost],
             effects=proposal.effects,
         )
-    checks = run_checks(setup, verdicts, bool(query.targets), session)
+    checks = run_checks(setup, rulings, bool(query.targets), session)
     if setup.errors:
         return checks
     report.update(visibility=setup.visibility, agentToAgentEnabled=setup.enabled, allow=setup.allow)
@@ -116,29 +115,29 @@ def _senders(setup: Setup, query: Query) -> tuple[list[str], str | None]:
     return senders or ([default] if default else setup.roster.ids), session
 
 
-def _verdicts(
+def _rulings(
     setup: Setup, sender: str, names: Sequence[str], session: str | None
-) -> Iterator[tuple[Pair, Verdict]]:
+) -> Iterator[tuple[Pair, Ruling]]:
     for name in names or [agent for agent in setup.roster.ids if agent != sender]:
         try:
             target = setup.roster.resolve(name)
         except UnknownAgent as error:
-            verdict = check_pair(setup, sender, name, session)
-            if verdict.reason == "unknown_agent":
-                verdict = verdict._replace(detail=str(error))  # which has the nearest name
-            elif verdict.reason == "phantom_target":
-                verdict = verdict._replace(detail=f"{error} {phantom_warning(setup)}")
-            yield (sender, name), verdict
+            ruling = check_pair(setup, sender, name, session)
+            if ruling.reason == "unknown_agent":
+                ruling = ruling._replace(detail=str(error))  # which has the nearest name
+            elif ruling.reason == "phantom_target":
+                ruling = ruling._replace(detail=f"{error} {phantom_warning(setup)}")
+            yield (sender, name), ruling
         else:
             yield (sender, target), check_pair(setup, sender, target, session)
 
 
-def _row(pair: tuple[str | None, str], verdict: Verdict, tools: list[str]) -> dict[str, Any]:
+def _row(pair: tuple[str | None, str], ruling: Ruling, tools: list[str]) -> dict[str, Any]:
     return {
         "from": pair[0],
         "to": pair[1],
-        "can_send": verdict.can_send,
-        **verdict._asdict(),
+        "can_send": ruling.can_send,
+        **ruling._asdict(),
         "sender_tools": tools,
     }
 

@@ -1,8 +1,9 @@
-"""The smallest partial patch that opens some pairs, and what else it would change. It is only proposed."""
+"""The smallest patch that opens some pairs, what else it would change, and how the user applies it."""
 
 from __future__ import annotations
 
 import copy
+import os
 from typing import Any, NamedTuple
 
 from baton.base.dig import dig
@@ -19,11 +20,12 @@ from baton.openclaw.access.policy import (
 )
 from baton.openclaw.access.roster import written_agents
 from baton.openclaw.config.includes import Keys
-from baton.openclaw.config.load import Config
+from baton.openclaw.config.load import Config, config_candidates
 from baton.openclaw.setup import Setup
 
 Pair = tuple[str, str]
 
+PATCH_COMMAND = ["openclaw", "config", "patch", "--stdin"]
 _ALLOW = ("tools", "agentToAgent", "allow")
 _FIXABLE = ("no_tool", "sandbox", "visibility", "disabled", "allow", "send_policy")
 # What else "group:sessions" denies. A release that lacks one of these names ignores it.
@@ -184,3 +186,53 @@ def _open_send_policy(draft: _Draft, targets: list[str]) -> None:
         allowed = [{"action": "allow", "match": {"rawKeyPrefix": f"agent:{name}:main"}} for name in denied]
         draft.put(keys, [*draft.written(keys), *allowed])
         draft.effects.append("The new sendPolicy rules also let those sessions deliver messages to chats.")
+
+
+class Method(NamedTuple):
+    """How a patch is applied on this release, once the user agrees."""
+
+    kind: str  # cli, gateway_tool, gateway_call or edit
+    detail: str
+    argv: list[str] | None = None  # for cli: the command that takes the patch on stdin
+
+
+def how_to_apply(setup: Setup, proposal: Proposal) -> Method:
+    if files := _included_files(setup, proposal):
+        return Method(
+            "edit",
+            f"make these changes by hand in {setup.config.path} and {', '.join(files)}. OpenClaw may refuse "
+            "to patch through $include, and it joins lists across files, so write each entry once.",
+        )
+    if not setup.release.has("protected_config"):
+        return Method(
+            "gateway_tool",
+            "call the `gateway` tool with action config.get, then with action config.patch, "
+            "`raw` set to the patch and `baseHash` to the hash from config.get.",
+        )
+    # The CLI would replace agents.list whole, where the gateway merges it by id.
+    if not setup.release.has("config_patch_command") or "list" in proposal.patch.get("agents", {}):
+        return Method(
+            "gateway_call",
+            "have the user run `openclaw gateway call config.get`, then `openclaw gateway call config.patch "
+            "--params` with `raw` set to the patch as a string and `baseHash` to the hash from config.get.",
+        )
+    return Method("cli", _cli_steps(setup), PATCH_COMMAND)
+
+
+def _included_files(setup: Setup, proposal: Proposal) -> list[str]:
+    files = [
+        str(path)
+        for place, path in setup.config.included
+        if any(keys[: len(place)] == place[: len(keys)] for keys in proposal.touched)
+    ]
+    return list(dict.fromkeys(files))
+
+
+def _cli_steps(setup: Setup) -> str:
+    steps = f"pass the patch on stdin to `{' '.join(PATCH_COMMAND)}`"
+    if setup.outdated:
+        steps = f"run `openclaw doctor --fix`, then {steps}"
+    default = next(filter(os.path.isfile, config_candidates(os.environ)), None)
+    if default != setup.config.path:
+        steps += f", with OPENCLAW_CONFIG_PATH set to {setup.config.path}"
+    return f"{steps}. It keeps a .bak, drops comments and needs no restart."

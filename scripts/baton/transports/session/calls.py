@@ -13,7 +13,7 @@ from baton.openclaw.access.rules import spawn_id
 from baton.openclaw.host import Call, Host
 from baton.transports.session.state import Handle
 
-POINTER_BYTES, TAG_BYTES = 300, 150  # the most that a pointer has besides its path, and a tag in it
+POINTER_BYTES, TAG_BYTES = 300, 150  # a brief no longer than a pointer is sent itself; the longest tag
 
 
 def label(job: Job) -> str:

@@ -32,9 +32,10 @@ MAX_CHILDREN = 5  # OpenClaw's default for the active sub-agents of one session
 
 class Poller:
     def __init__(self, host: Host, targets: Targets) -> None:
-        self.patience = 8.0  # seconds that this process may spend in all on waiting for first views
-        self.polling = False  # it will look again, so it need not wait unless a deadline has passed
-        self.whole_seconds = 45.0  # for reading a long reply whole
+        # The command that owns this poller sets the first three, by how long it may take.
+        self.patience = 8.0  # seconds that it may spend in all on waiting for reads to come back
+        self.polling = False  # it will look again soon, so it need not wait unless a deadline has passed
+        self.whole_seconds = 45.0  # for OpenClaw's CLI to give a reply that history has cut
         self.unread = ""  # why the gateway could not be read, the last time
         self._host, self._targets = host, targets
         self._monitor: Monitor | None = None
@@ -51,7 +52,7 @@ class Poller:
 
     def look(self, job: Job) -> Seen:
         """How an attempt that has been handed out stands. UNSENT means that it may be offered again."""
-        from baton.transports.session.reading import judge
+        from baton.transports.session.reading import Reading
 
         monitor = self._watching(job.run)
         if not monitor:
@@ -77,7 +78,9 @@ class Poller:
             return Seen(WORKING) if is_hiccup else self._without_view(job)
         if view.row and watch.label:
             Handle(job).key = view.row.key
-        seen = judge(view, watch, self._targets.sender, self._host.release, bool(written), job.run.lang)
+        seen = Reading(
+            view, watch, self._targets.sender, self._host.release, bool(written), job.run.lang
+        ).judge()
         if seen and seen.status in (ENDED, ERROR) and not self._has_counted(job, view, monitor):
             self._awaiting.add(job.tag)
             return Seen(WORKING)
@@ -88,6 +91,7 @@ class Poller:
         return Seen(WORKING) if seen.status == QUEUED and job.attempt.taken else seen
 
     def _without_view(self, job: Job) -> Seen:
+        """A read that is merely under way is waited for. One that has failed is put to the user."""
         return _out_of_sight(job) if self.unread else Seen(UNKNOWN, blind=True)
 
     def _not_arrived(self, job: Job, view: View, written: bool) -> Seen:
@@ -154,6 +158,7 @@ class Poller:
         return known.is_counted
 
     def _winds_down(self, job: Job) -> bool:
+        """Whether the sub-agent of an attempt that has ended is still running, and so holds its slot."""
         monitor = self._watching(job.run)
         if not monitor:
             return False
@@ -212,6 +217,7 @@ def _recent_spawns(run: Run) -> Iterator[Job]:
 
 
 def _watch(job: Job) -> Watch:
+    """What the monitor needs in order to find the turn, and a late answer to an attempt before it."""
     from baton.openclaw.gateway.monitor import Watch
 
     known, key = Handle(job), session_key(job)

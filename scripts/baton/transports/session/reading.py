@@ -2,11 +2,13 @@
 
 The brief is in history, and                      Then
   the session or a child of it works on this turn   WORKING, whatever it has said so far
-  the turn is over                                  ENDED with its reply, or ERROR with the provider's text
+  the turn is over                                  ENDED with its reply, or ERROR with the cause
 The brief is not in history, and
   the queue shows that it was dropped               ERROR
+  a run failed before it could be recorded          ERROR
   the session is busy                               QUEUED
   the session is idle                               None: the send may have been lost
+The view is not enough to tell                      UNKNOWN
 """
 
 from __future__ import annotations
@@ -22,112 +24,131 @@ from baton.replies import markers
 from baton.transports.session.reply import last_verdict, parts_of_reply
 from baton.transports.session.words import say
 
-# A session that has given no result must have been still for this long to count as stopped: its row lags
-# behind its history, and old releases show a failure between their own tries.
+# A session that has given no result must have been still for this many seconds to count as stopped: its row
+# lags behind its history, and old releases show a failure between their own tries.
 SETTLE, SETTLE_OLD = 4.0, 20.0
 
 
-def judge(view: View, watch: Watch, sender: str, release: Release, written: bool, lang: str) -> Seen | None:
-    """`written` says that the attempt has a result file."""
-    history, replies = view.history, view.history.turn(watch.tag)
-    answer, settle = last_verdict(replies or ()), SETTLE if release.has("final_failures") else SETTLE_OLD
-    for tag in [] if answer else watch.earlier:
-        late = history.turn(tag) or ()
-        if last_verdict(late) == markers.DONE and (
-            history.next_prompt(tag) or not (view.row and view.row.active)
-        ):
-            return _ended(late, False, lang)
-    prompt = history.prompt(watch.tag)
-    if prompt is None or replies is None:
-        in_lane = not release.has("parallel_sends") and _lane_is_busy(view, sender)
-        busy = _is_running(view) or _has_more_coming(view, settle) or in_lane
-        return None if written and history.reaches(watch.since) else _not_started(view, watch, busy, lang)
-    gave_up = (
-        release.has("final_failures") and view.row and view.row.failed and replies and replies[-1].failed
-    )
-    concluded = (answer or written or gave_up) and view.row and view.row.updated >= prompt.at
-    if _has_moved_on(view, watch, replies):
-        busy = _has_children_at_work(view) and not (answer or written)
-    else:
-        busy = _is_running(view) or _has_children_at_work(view)
-        busy = busy or (not concluded and _has_more_coming(view, settle))
-    if busy:
-        return Seen(WORKING, since=prompt.at)
-    return _ended(replies, written, lang) if answer else _stopped(view, watch, replies, written, lang)
+class Reading:
+    """`has_file` says that the attempt has a result file."""
 
+    def __init__(
+        self, view: View, watch: Watch, sender: str, release: Release, has_file: bool, lang: str
+    ) -> None:
+        self._view, self._row, self._history = view, view.row, view.history
+        self._watch, self._sender, self._release = watch, sender, release
+        self._has_file, self._lang = has_file, lang
 
-def _ended(replies: Sequence[Message], written: bool, lang: str) -> Seen:
-    said = parts_of_reply(replies, written)
-    text = "\n\n".join(reply.text for reply in said)
-    if any(reply.cut for reply in said) and not written:
-        return Seen(ERROR, text, say(lang, "cut"))
-    if not any(reply.may_be_masked for reply in said):
-        return Seen(ENDED, text)
-    if written:  # the file has the true text, so only the verdict is of use
-        marker = markers.ending(text)
-        return Seen(ENDED, f"[{marker.kind}]" if marker else "")
-    return Seen(ENDED, text, say(lang, "masked"))
+    def judge(self) -> Seen | None:
+        tag = self._watch.tag
+        prompt, turn = self._history.prompt(tag), self._history.turn(tag) or []
+        has_verdict = bool(last_verdict(turn))
+        if not has_verdict and (late := self._late_answer()):
+            return self._ended(late, has_file=False)
+        if not prompt:
+            return self._not_started()
+        if self._is_at_work(prompt, turn, has_result=has_verdict or self._has_file):
+            return Seen(WORKING, since=prompt.at)
+        return self._ended(turn, self._has_file) if has_verdict else self._stopped(turn)
 
+    def _late_answer(self) -> Sequence[Message]:
+        """The turn in which the agent has, after all, finished an attempt that was given up."""
+        for tag in self._watch.earlier:
+            turn = self._history.turn(tag) or []
+            is_over = self._history.next_prompt(tag) or not self._is_running()
+            if is_over and last_verdict(turn) == markers.DONE:
+                return turn
+        return []
 
-def _is_running(view: View) -> bool:
-    return bool(view.row and view.row.active)
+    def _is_at_work(self, prompt: Message, turn: Sequence[Message], has_result: bool) -> bool:
+        if self._has_moved_on(turn):
+            return self._has_children_at_work() and not has_result
+        if self._is_running() or self._has_children_at_work():
+            return True
+        row = self._row
+        has_given_up = self._release.has("final_failures") and row and row.failed and turn and turn[-1].failed
+        # A row that is older than the brief still shows how the turn before it ended.
+        is_surely_over = (has_result or has_given_up) and row and row.updated >= prompt.at
+        return not is_surely_over and self._may_go_on()
 
+    def _is_running(self) -> bool:
+        return bool(self._row and self._row.active)
 
-def _has_children_at_work(view: View) -> bool:
-    return any(row.active for row in view.rows if view.row and row.key in view.row.children)
+    def _has_children_at_work(self) -> bool:
+        return any(row.active for row in self._view.rows if self._row and row.key in self._row.children)
 
+    def _has_moved_on(self, turn: Sequence[Message]) -> bool:
+        """Whether the session has begun another turn. A later prompt alone may only be steering this one."""
+        if not self._history.next_prompt(self._watch.tag):
+            return False
+        last = next((message for message in reversed(self._history.messages) if not message.incoming), None)
+        if not last:
+            return False
+        is_in_this_turn = any(last is message for message in turn)
+        return not (is_in_this_turn and last.calls_tool)
 
-def _has_moved_on(view: View, watch: Watch, replies: Sequence[Message]) -> bool:
-    """Whether the session has begun another turn. A prompt alone may be one that steers this turn."""
-    if not view.history.next_prompt(watch.tag):
-        return False
-    last = next((message for message in reversed(view.history.messages) if not message.incoming), None)
-    return bool(last and (not any(last is reply for reply in replies) or not last.calls_tool))
+    def _may_go_on(self) -> bool:
+        """Whether a session that is not running has more to do, or has only just fallen still."""
+        view, own = self._view, self._row
+        if any(send.state == "queued" for send in self._history.pending) or self._has_children_at_work():
+            return True
+        family = [row for row in view.rows if own and row.key in (own.key, *own.children)]
+        moments = [*(row.updated for row in family), *(message.at for message in self._history.messages[-1:])]
+        settle = SETTLE if self._release.has("final_failures") else SETTLE_OLD
+        # History is read after the rows, so it may show a turn that began when the rows were already read.
+        return any(view.at - settle < moment < view.history_until + settle for moment in moments)
 
+    def _waits_for_another_agent(self) -> bool:
+        """Old releases run all sends one at a time, and show no queue: a send may wait behind any agent's."""
+        if self._release.has("parallel_sends"):
+            return False
+        others = (row for row in self._view.rows if not row.key.startswith(f"agent:{self._sender}:"))
+        return any(row.active or self._view.at - row.updated < SETTLE_OLD for row in others)
 
-def _has_more_coming(view: View, settle: float) -> bool:
-    if any(pending.state == "queued" for pending in view.history.pending) or _has_children_at_work(view):
-        return True
-    family = [row for row in view.rows if view.row and row.key in (view.row.key, *view.row.children)]
-    moments = [*(row.updated for row in family), *(message.at for message in view.history.messages[-1:])]
-    # History is read after the rows. What it shows from after them is a turn that the rows do not know of.
-    return any(view.at - settle < moment < view.history_until + settle for moment in moments)
+    def _not_started(self) -> Seen | None:
+        row, history, since = self._row, self._history, self._watch.since
+        if self._has_file and history.reaches(since):  # the session was reset, and the file must decide
+            return None
+        states = [send.state for send in history.pending if self._watch.tag in send.text]
+        if states and "queued" not in states:
+            return Seen(ERROR, detail=say(self._lang, "dropped"))
+        is_busy = self._is_running() or self._may_go_on() or self._waits_for_another_agent()
+        if not history.reaches(since) and not states:  # on a release that cannot page, the brief is too old
+            return Seen(WORKING, since=since) if is_busy else Seen(UNKNOWN)
+        if is_busy or (row and not row.status and not history.messages):
+            return Seen(QUEUED)
+        if row and row.label and not history.messages:  # it was spawned, and never took a turn
+            return self._stopped([])
+        recent = [message for message in history.messages if message.at > since]
+        if recent and all(message.failed for message in recent):
+            return Seen(ERROR, detail=self._failure(recent[-1].text, "failed"))
+        return None
 
+    def _stopped(self, turn: Sequence[Message]) -> Seen:
+        """The turn is over, and no message of it ends with a marker."""
+        row = self._row
+        if not row:
+            return Seen(UNKNOWN)
+        ended, status = self._ended(turn, self._has_file), ""
+        if row.failed and not self._history.next_prompt(self._watch.tag):  # else a later turn has failed
+            status = "killed" if row.aborted else row.status
+        if turn and turn[-1].failed:
+            return Seen(ERROR, ended.reply, self._failure(turn[-1].text, status))
+        return Seen(ERROR, ended.reply, self._failure("", status)) if status else ended
 
-def _lane_is_busy(view: View, sender: str) -> bool:
-    """Old releases run all sends in one lane, and show no queue: a send may wait behind any agent's."""
-    others = (row for row in view.rows if not row.key.startswith(f"agent:{sender}:"))
-    return any(row.active or view.at - row.updated < SETTLE_OLD for row in others)
+    def _ended(self, turn: Sequence[Message], has_file: bool) -> Seen:
+        parts = parts_of_reply(turn, has_file)
+        text = "\n\n".join(part.text for part in parts)
+        if any(part.cut for part in parts) and not has_file:
+            return Seen(ERROR, text, say(self._lang, "cut"))
+        if not any(part.may_be_masked for part in parts):
+            return Seen(ENDED, text)
+        if has_file:  # the file has the true text, so only the verdict is of use
+            marker = markers.ending(text)
+            return Seen(ENDED, f"[{marker.kind}]" if marker else "")
+        return Seen(ENDED, text, say(self._lang, "masked"))
 
-
-def _not_started(view: View, watch: Watch, busy: bool, lang: str) -> Seen | None:
-    states = [pending.state for pending in view.history.pending if watch.tag in pending.text]
-    if states and "queued" not in states:
-        return Seen(ERROR, detail=say(lang, "dropped"))
-    if not view.history.reaches(watch.since) and not states:  # a release that cannot page has lost the brief
-        return Seen(WORKING, since=watch.since) if busy else Seen(UNKNOWN)
-    if busy or (view.row and not view.row.status and not view.history.messages):
-        return Seen(QUEUED)
-    if view.row and view.row.label and not view.history.messages:  # it was spawned, and never took a turn
-        return _stopped(view, watch, [], False, lang)
-    recent = [message for message in view.history.messages if message.at > watch.since]
-    if recent and all(message.failed for message in recent):  # it failed before the brief was recorded
-        return Seen(ERROR, detail=_failure(recent[-1].text, "failed", lang))
-    return None
-
-
-def _stopped(view: View, watch: Watch, replies: Sequence[Message], written: bool, lang: str) -> Seen:
-    if not view.row:
-        return Seen(UNKNOWN)
-    ended = _ended(replies, written, lang)
-    is_latest = not view.history.next_prompt(watch.tag)  # else the row's status is another turn's
-    status = ("killed" if view.row.aborted else view.row.status) if is_latest and view.row.failed else ""
-    if replies and replies[-1].failed:
-        return Seen(ERROR, ended.reply, _failure(replies[-1].text, status, lang))
-    return Seen(ERROR, ended.reply, _failure("", status, lang)) if status else ended
-
-
-def _failure(cause: str, status: str, lang: str) -> str:
-    """A sentence for the user, and under it OpenClaw's own words, in which the engine looks for the cause."""
-    key = {"killed": "run_killed", "timeout": "run_timed_out"}.get(status, "run_failed")
-    return f"{say(lang, key)}\n{one_line(cause, 1000)}".strip()
+    def _failure(self, cause: str, status: str) -> str:
+        """A sentence for the user, and under it OpenClaw's words, in which the engine looks for the cause."""
+        key = {"killed": "run_killed", "timeout": "run_timed_out"}.get(status, "run_failed")
+        return f"{say(self._lang, key)}\n{one_line(cause, 1000)}".strip()

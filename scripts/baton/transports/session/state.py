@@ -12,27 +12,33 @@ from baton.openclaw.host import Where
 class Sending(Where):
     """Who sends, as found when the run began, so that later commands need no flags."""
 
-    sender = Stored("sender", "")  # --from as it was typed, until an agent has been checked
-    session = Stored("sender_session", "")
-    residents: Stored[Mapping[str, str]] = Stored("residents", {})  # ids, by each name in use
-    spawned: Stored[Mapping[str, str]] = Stored("spawned", {})  # those of which fresh sessions are made
-    no_files: Stored[Sequence[str]] = Stored("no_files", [])  # agents that could not read a brief
+    sender = Stored("sender", "")  # the sender's id; before the first agent is checked, --from as typed
+    session = Stored("sender_session", "")  # its session's key; empty for its main session
+    # The id that each name in the plan stands for: of agents that are sent to, and of those that are spawned.
+    residents: Stored[Mapping[str, str]] = Stored("residents", {})
+    spawned: Stored[Mapping[str, str]] = Stored("spawned", {})
+    no_files: Stored[Sequence[str]] = Stored("no_files", [])  # agents that could not read a brief's file
 
 
 class Handle(State):
-    """Of one turn: `Handle(job)`."""
+    """What is known of one turn: `Handle(job)`."""
 
-    offers = Stored("offers", 0)  # how often the send was handed out
+    # Baton cannot send. It offers the call to a model or a script job, and then looks for it in history.
+    offers = Stored("offers", 0)  # how often the call was offered
     offered = Stored("offered", 0.0)  # when it first was
     awaited = Stored("awaited", 0.0)  # when the model next came back to wait, and so had made its calls
     target = Stored("target", "")  # the agent's id
     own = Stored("own", False)  # the sender's own task, which is not sent
     tag = Stored("tag", "")  # what the message starts with, if the turn's tag would not do
     key = Stored("key", "")  # a spawned session's key, once it has been seen
-    rejected = Stored("rejected", "")  # the provider's words, if it turned down the conversation itself
-    fresh = Stored("fresh", False)  # for that reason, a resident agent got this attempt in a new session
-    advised = Stored("advised", False)  # or, where it could not, the user was told to begin a new one
-    stopping = Stored("stopping", False)  # the engine has asked for it to be stopped
-    counting = Stored("counting", 0.0)  # when reading its usage began
+    stopping = Stored("stopping", False)  # the engine has asked for that session to be stopped
+
+    # A resident agent's conversation that the provider turns down
+    rejected = Stored("rejected", "")  # OpenClaw's words for it, if that ended this turn
+    fresh = Stored("fresh", False)  # after two such turns, this one went to a new session of the agent
+    advised = Stored("advised", False)  # or, where none is allowed, the user was told to send /new
+
+    # What the turn cost
+    counting = Stored("counting", 0.0)  # when the read of it began
     is_counted = Stored("counted", False)  # that read has come back
     usage = StoredRecord("usage", Usage())

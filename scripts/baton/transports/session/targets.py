@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from baton.base.errors import BatonError
+from baton.core.plan.fields import Fields
 from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
 from baton.openclaw.access.policy import SEND, find_block, reads_host_files
@@ -76,13 +77,13 @@ class Targets:
     def check(self, target: str, spawn: bool, advice: str = "") -> None:
         """Raises BatonError if the config, as it was last read, refuses the send."""
         setup, (sender, session) = self._host.setup, self._origin
-        verdict = (check_spawn if spawn else check_pair)(setup, sender, target, session)
-        if verdict.can_send or verdict.reason == "self":
+        ruling = (check_spawn if spawn else check_pair)(setup, sender, target, session)
+        if ruling.can_send or ruling.reason == "self":
             return
         if spawn:
             what = "sub-agents" if target == sender else f"a session of {target}"
-            raise BatonError(f"{sender} cannot start {what}: {verdict.detail}")
-        cause = f"{sender} cannot send to {target}, so nothing was sent: {verdict.detail}"
+            raise BatonError(f"{sender} cannot start {what}: {ruling.detail}")
+        cause = f"{sender} cannot send to {target}, so nothing was sent: {ruling.detail}"
         raise BatonError(f"{cause} {advice.format(sender, target)}".strip())
 
     def may_spawn(self, target: str | None = None) -> bool:
@@ -120,7 +121,11 @@ class Targets:
             return False
 
     def lists_all_children(self, target: str) -> bool:
-        """With narrower sight, a sub-agent of another of the sender's sessions is simply not listed."""
+        """Whether the gateway shows the sender every session of `target` that it may have spawned.
+
+        A job or a woken turn spawns from a session of its own. Under a narrow tools.sessions.visibility,
+        its sub-agents are left out of the list with no error.
+        """
         setup, (sender, session) = self._host.setup, self._origin
         if target != sender:
             return check_pair(setup, sender, target, session).can_send
@@ -128,13 +133,12 @@ class Targets:
 
 
 def _check_keys(name: str, spec: Spec) -> None:
-    for key in ("spawn", "files", "light"):
-        if not isinstance(spec.get(key, False), bool):
-            raise BatonError(f"{key} of the agent {name!r} must be true or false.")
-    for key in ("agent", "model"):
-        if not isinstance(spec.get(key, ""), str):
-            raise BatonError(f"{key} of the agent {name!r} must be text in quotes.")
-    if spec.get("model") and not spec.get("spawn"):
+    fields = Fields(dict(spec), spec.keys(), f"the agent {name!r}")
+    fields.text("agent", "")
+    model, is_light = fields.text("model", ""), fields.flag("light")
+    if fields.flag("spawn"):
+        return
+    if model:
         raise BatonError(f'{name!r} is a resident agent and keeps its own model. Remove "model".')
-    if spec.get("light") and not spec.get("spawn"):
+    if is_light:
         raise BatonError(f'{name!r} is a resident agent and keeps its own context. Remove "light".')

@@ -44,8 +44,8 @@ class SessionTransport(Transport):
         self._stored = Sending(settings)
         self._targets = Targets(settings, self.host)
         self.poller = Poller(self.host, self._targets)
-        self._hand_out = hand_out
-        self._offered: dict[str, Call] = {}  # by this process, by tag
+        self._hand_out = hand_out  # a model or a script job reads this process's output, and can make calls
+        self._offered: dict[str, Call] = {}  # the calls that this process hands out, by tag
         self._run: Run | None = None
 
     def check(self, name: str, spec: Spec) -> str:
@@ -65,7 +65,7 @@ class SessionTransport(Transport):
         return self._targets.workspace(spec)
 
     def in_parallel(self, spec: Spec) -> bool:
-        """A role that only names sub-agents does its tasks in order, as any agent does."""
+        """Only fresh sessions of a named resident agent work side by side. Plain sub-agents take turns."""
         return bool(spec.get("spawn")) and spec["agent"] in self._stored.spawned
 
     def converses(self, spec: Spec) -> bool:
@@ -101,7 +101,7 @@ class SessionTransport(Transport):
         if job.is_question and job.resumes and not calls.session_key(job.resumes):
             # A spawn would put the question to a second sub-agent, which knows nothing of the work.
             return Seen(REFUSED, detail=say(job.run.lang, "unseen_session"))
-        self.host.reload()  # a script job goes on with the allow list that the gateway started with
+        self.host.reload()  # OpenClaw holds a script job to the rules that it started with, not to today's
         try:
             target = self._targets.find(job.spec)
             self._targets.check(target, spawn=bool(job.spec.get("spawn")))
