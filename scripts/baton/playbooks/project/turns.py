@@ -56,7 +56,7 @@ def turn_of(task: Task) -> Turn:
 
 def taken(run: Run) -> list[Task]:
     """The tasks that are turns, in order."""
-    return [task for task in run.tasks.values() if not task.gate_of]
+    return [task for task in run.tasks.values() if not task.owner]
 
 
 def previous(run: Run, task: Task) -> Task | None:

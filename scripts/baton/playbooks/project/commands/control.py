@@ -51,7 +51,7 @@ def revive(run: Run, past_limit: bool) -> None:
         stopped = [
             task.id
             for task in run.tasks.values()
-            if (task.state in ("failed", "cancelled") and not (task.dropped or task.gate_of))
+            if (task.state in ("failed", "cancelled") and not (task.dropped or task.owner))
             or (past_limit and task.state == "blocked" and not task.attempt)
         ]
         if stopped:
