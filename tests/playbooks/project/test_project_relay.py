@@ -231,4 +231,5 @@ def test_the_smoke_test_is_offered_for_each_epic_whose_stories_have_all_passed(s
     shop.script({"qa *review 3.1": [{"say": "Which browser?\n[BLOCKED]"}]})
     assert [offer["epic"] for offer in shop.flow("develop")["smoke_tests"]] == ["1"]
     said = shop.call("project", "resume", shop.project, "--answer", "Any").stdout
-    assert re.findall(r"epic (\d) has passed: .* project smoke-test .* \1$", said, re.M) == ["1", "3"]
+    assert re.findall(r"epic (\d) has passed", said) == ["1", "3"]
+    assert re.findall(r" project smoke-test .* (\d)$", said, re.M) == ["1", "3"]

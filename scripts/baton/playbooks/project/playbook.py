@@ -194,6 +194,9 @@ class Project(Playbook):
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         return progress.sections(self.run)
 
+    def notices(self) -> Sequence[str]:
+        return progress.smoke_offers(self.run)
+
 
 def _is_accepted(task: Task) -> bool:
     """Whether the user has said to take this attempt as it is."""

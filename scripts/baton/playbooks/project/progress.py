@@ -56,7 +56,7 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
         "handoffs": [_handoff_line(lang, handoff) for handoff in now["handoffs"]],
         "watch": [attach_command(run, state.session)] if state.session and not run.ended else [],
         "then": [develop] if is_planned else [],
-        "smoke": [say(lang, "epic_passed", **offer) for offer in now["smoke_tests"]],
+        "smoke": [*smoke_offers(run), *(offer["command"] for offer in now["smoke_tests"])],
     }
     return [(say(lang, key), found) for key, found in lines.items()]
 
@@ -66,6 +66,10 @@ def _plans_lines(run: Run) -> list[str]:
     if state.plans_error:
         return [say(run.lang, "plans_uncommitted", why=state.plans_error)]
     return [say(run.lang, "plans_committed", commit=state.plans_commit[:7])] if state.plans_commit else []
+
+
+def smoke_offers(run: Run) -> list[str]:
+    return [say(run.lang, "epic_passed", epic=offer["epic"]) for offer in _smoke_tests(run, _stories(run))]
 
 
 def _smoke_tests(run: Run, stories: list[dict[str, Any]]) -> list[dict[str, str]]:

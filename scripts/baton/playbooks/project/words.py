@@ -119,10 +119,10 @@ _WORDS = {
     "plans": ("Planning documents", "规划文档"),
     "plans_committed": ("committed as {commit}", "已提交：{commit}"),
     "plans_uncommitted": ("written, but NOT committed: {why}", "已写好，但未能提交：{why}"),
-    "smoke": ("To test an epic end to end, once the user says so", "用户同意后可做冒烟测试"),
+    "smoke": ("Smoke test", "冒烟测试"),
     "epic_passed": (
-        "Every story of epic {epic} has passed: {command}",
-        "Epic {epic} 的 Story 已全部通过：{command}",
+        "Every story of epic {epic} has passed. Tell me if qa should test the epic end to end.",
+        "Epic {epic} 的 Story 已全部通过。需要 qa 做一次端到端的冒烟测试，请告诉我。",
     ),
     "holder": ("Current holder", "当前负责人"),
     "stories": ("Stories", "Story 列表"),
