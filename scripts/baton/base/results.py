@@ -1,4 +1,7 @@
-"""Reading what workers wrote."""
+"""Reading files that workers and their programs wrote, which may be missing, huge, links or not text.
+
+Nothing here raises for that, since a run must go on. What the user typed is read by files.py, which does.
+"""
 
 from __future__ import annotations
 
@@ -48,11 +51,11 @@ def tail(path: Path, size: int, start: int = 0) -> str:
 
 
 def fingerprint(path: Path) -> str:
-    """Changes whenever the file does."""
+    """Changes whenever the file does. Empty if there is no such file."""
     try:
         info = os.lstat(path)
     except OSError:
-        return "none"
+        return ""
     return f"{info.st_size}:{info.st_mtime_ns}"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from baton.base.console import FAILURE, GOOD, NOT_YET
 from baton.base.stored import State, Stored
-from baton.base.text import clip, fenced, one_line, printable
+from baton.base.text import clip, fenced_briefly, one_line, printable
 from baton.base.words import say
 from baton.core.playbook import Playbook
 from baton.core.store.model import Task
@@ -131,8 +131,8 @@ def _sections(run: Run, playbook: Playbook) -> Iterator[str]:
 
 
 def _section(title: str, lines: Sequence[str], limit: int) -> str:
-    """Fenced, since a worker may have written any of it. Long runs of backticks would lengthen the fence."""
-    return f"{one_line(title)}:\n{fenced(_indented(lines, limit).replace('````', '`'))}"
+    """Fenced, since a worker may have written any of it."""
+    return f"{one_line(title)}:\n{fenced_briefly(_indented(lines, limit))}"
 
 
 def _indented(lines: Sequence[str], limit: int) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from baton.base.results import read_result
-from baton.base.text import clip, fenced, one_line, printable
+from baton.base.text import clip, fenced, fenced_briefly, one_line, printable
 from baton.base.words import say
 from baton.core.store.model import Task
 from baton.core.store.run import Run
@@ -67,9 +67,7 @@ def _entry(run: Run, task: Task, limit: int) -> tuple[str, str]:
     else:
         text = task.note
     # Long runs of backticks would lengthen the fence around the text.
-    return "## " + " · ".join(filter(None, heading)), printable(clip(text, limit)).strip().replace(
-        "````", "`"
-    )
+    return "## " + " · ".join(filter(None, heading)), printable(clip(text, limit)).strip()
 
 
 def _deliveries(run: Run, task: Task) -> list[str]:
@@ -83,7 +81,7 @@ def _deliveries(run: Run, task: Task) -> list[str]:
 
 
 def _quoted(text: str) -> str:
-    return fenced(text) if text else ""
+    return fenced_briefly(text) if text else ""
 
 
 def salvage(folder: Path) -> str:
