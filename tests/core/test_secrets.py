@@ -11,6 +11,7 @@ from baton.core.transport import ERROR
 from baton.core.work import secrets
 from baton.driver.wiring import engine_for
 from baton.report.status import run_object
+from baton.report.summary import salvage
 from rigs.scene import Scene, Talker
 
 KEY = "sk-made-up-1234567890abcdefghij"
@@ -78,6 +79,13 @@ def test_a_printed_key_stays_masked_for_a_command_that_did_not_inherit_it(tmp_pa
     monkeypatch.setattr(secrets, "_cached", (None, None))
     assert KEY not in scene.report() + str(run_object(scene.run, scene.engine.hooks))
     assert secrets.hide(scene.run, scene.result("a")) == "It took ***.\n[DONE]"
+
+
+def test_an_inherited_key_is_masked_in_what_is_saved_from_a_damaged_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", KEY)
+    scene = Scene(tmp_path, "a")
+    scene.reply("a", f"It took {KEY}.\n[DONE]")
+    assert "It took ***." in salvage(scene.run.folder)
 
 
 def test_an_agent_with_no_other_copy_works_from_unmasked_text(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work import answer, results
 from baton.core.work.results import result_text
+from baton.core.work.secrets import hide_inherited
 from baton.report import facts
 from baton.report.facts import describe
 
@@ -91,7 +92,8 @@ def salvage(folder: Path) -> str:
     for path in paths[:SUMMARY_TASKS]:
         result = read_result(path)
         text = clip(
-            result.problem or result.text.strip(), SUMMARY_BYTES // 2 // min(len(paths), SUMMARY_TASKS)
+            result.problem or hide_inherited(result.text.strip()),
+            SUMMARY_BYTES // 2 // min(len(paths), SUMMARY_TASKS),
         )
         blocks.append(f"## {one_line(path.name)}\n{fenced(text)}")
     return "\n".join([*blocks, f"{len(paths)} result files are in {folder / 'results'}"])

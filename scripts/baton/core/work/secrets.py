@@ -47,9 +47,15 @@ _cached: tuple[object, _Secrets] = (None, _Secrets([], []))
 
 def hide(run: Run, text: str) -> str:
     """The text as the user may be shown it."""
-    if not text:
-        return text
-    secrets = _secrets_of(run)
+    return _hidden(text, _secrets_of(run)) if text else text
+
+
+def hide_inherited(text: str) -> str:
+    """Like `hide`, for a run whose ledger cannot say what its agents were given."""
+    return _hidden(text, _with_inherited([]))
+
+
+def _hidden(text: str, secrets: _Secrets) -> str:
     text = _masked(text, secrets.distinct)
     for word in filter(text.__contains__, secrets.ordinary):
         given = rf"({_NAMED_AS_SECRET}|://[^/:@\s]{{0,99}}:){re.escape(word)}(?![A-Za-z0-9])"
@@ -87,12 +93,16 @@ def _secrets_of(run: Run) -> _Secrets:
     state = (run.folder, len(run.agents), len(run.tasks), len(run.printed_secrets))
     if _cached[0] != state:
         specs = (*run.agents.values(), *(task.options for task in run.tasks.values()))
-        found = {*run.printed_secrets, *environment.gateway_secrets(), *_in(os.environ, is_given=False)}
-        found.update(value for spec in specs for value in _in(spec.get("env", {}), is_given=True))
-        values = sorted((value for value in found if len(value) >= SHORTEST), key=len, reverse=True)
-        distinct = list(filter(_is_distinct, values))
-        _cached = state, _Secrets(distinct, [value for value in values if value not in distinct])
+        given = (value for spec in specs for value in _in(spec.get("env", {}), is_given=True))
+        _cached = state, _with_inherited([*run.printed_secrets, *given])
     return _cached[1]
+
+
+def _with_inherited(known: Iterable[str]) -> _Secrets:
+    found = {*known, *environment.gateway_secrets(), *_in(os.environ, is_given=False)}
+    values = sorted((value for value in found if len(value) >= SHORTEST), key=len, reverse=True)
+    distinct = list(filter(_is_distinct, values))
+    return _Secrets(distinct, [value for value in values if value not in distinct])
 
 
 def _is_distinct(secret: str) -> bool:
