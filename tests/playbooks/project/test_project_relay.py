@@ -232,4 +232,4 @@ def test_the_smoke_test_is_offered_for_each_epic_whose_stories_have_all_passed(s
     assert [offer["epic"] for offer in shop.flow("develop")["smoke_tests"]] == ["1"]
     said = shop.call("project", "resume", shop.project, "--answer", "Any").stdout
     assert re.findall(r"epic (\d) has passed", said) == ["1", "3"]
-    assert re.findall(r" project smoke-test .* (\d)$", said, re.M) == ["1", "3"]
+    assert re.findall(r" project smoke-test .* (\d)$", said, re.M) == ["3"]

@@ -56,7 +56,7 @@ def sections(run: Run) -> list[tuple[str, list[str]]]:
         "handoffs": [_handoff_line(lang, handoff) for handoff in now["handoffs"]],
         "watch": [attach_command(run, state.session)] if state.session and not run.ended else [],
         "then": [develop] if is_planned else [],
-        "smoke": [*smoke_offers(run), *(offer["command"] for offer in now["smoke_tests"])],
+        "smoke": [*smoke_offers(run), *(offer["command"] for offer in now["smoke_tests"][-1:])],
     }
     return [(say(lang, key), found) for key, found in lines.items()]
 
