@@ -67,7 +67,6 @@ def _entry(run: Run, task: Task, limit: int) -> tuple[str, str]:
         text = "\n".join(one_line(describe(run, attempt), 600) for attempt in attempts)
     else:
         text = task.note
-    # Long runs of backticks would lengthen the fence around the text.
     return "## " + " · ".join(filter(None, heading)), printable(clip(text, limit)).strip()
 
 
