@@ -122,12 +122,13 @@ def test_a_saved_plan_takes_vars_as_text(desk):
     assert "{{date}}" in brief(desk.run(job("a", prompt="{{date}}"), agents={"*": ECHO}))
 
 
-@pytest.mark.parametrize("name", ["write-and-review", "ask-and-vote", "daily-digest"])
+@pytest.mark.parametrize("name", sorted(path.name for path in (REPO / "templates/plans").iterdir()))
 def test_the_plans_to_copy_run(desk, name):
-    plan = json.loads((REPO / "templates/plans" / f"{name}.json").read_bytes())
+    plan = json.loads((REPO / "templates/plans" / name).read_bytes())
+    needed = [f"--set={key}=登录" for key, default in plan["vars"].items() if default is None]
     agent = shell("echo Fine.; echo VERDICT: PASS; echo CHOICE: A; echo [DONE]")
     (desk.folder / "plan.json").write_text(json.dumps({**plan, "agents": {"*": agent}}))
-    assert desk.json("run", "plan.json", "--set", "topic=登录")["state"] == "done"
+    assert desk.json("run", "plan.json", *needed)["state"] == "done"
 
 
 def test_a_run_is_safe_from_the_git_commands_of_its_agents(desk):
