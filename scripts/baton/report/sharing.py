@@ -125,7 +125,7 @@ def _artifacts(run: Run) -> Iterator[tuple[Path, Path]]:
     for task in run.tasks.values():
         if task.state == "done" and not task.chore:
             top = run.artifacts_folder(task)
-            yield from ((path, path.relative_to(top)) for path in results.artifacts(run, task))
+            yield from ((path, path.relative_to(top)) for path in results.all_artifacts(run, task))
 
 
 def _copy(source: Path, wanted: Path) -> Path:
