@@ -35,7 +35,7 @@ BAD = [
     ([task("a")], {"tier": 3}, "needs no team"),
     ([task("a")], {"agents": {"*": {"via": "comand"}}}, "Did you mean 'command'?"),
     ([task("a")], {"agents": {"*": {"via": "command", "argw": []}}}, "Did you mean 'argv'?"),
-    ([task("a")], {"agents": {"*": {"via": "command", "argv": "claude -p"}}}, "list of strings"),
+    ([task("a")], {"agents": {"*": {"via": "command", "argv": "claude -p"}}}, "as a list"),
     ([task("a")], {"agents": {"*": {"via": "command", "argv": ["no-such-program"]}}}, "not found"),
     ([task("a", agent="lnt")], {"agents": {"lint": {"via": "command", "argv": WORKER}}}, "mean 'lint'?"),
 ]

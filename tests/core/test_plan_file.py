@@ -39,9 +39,8 @@ def test_a_plan_is_read_as_models_and_people_write_it(read, text):
     assert read(text) == PLAN
 
 
-def test_another_encoding_is_named_as_the_cause(read):
-    with pytest.raises(BatonError, match="Save it as UTF-8"):
-        read(TEXT, "utf-16")
+def test_what_powershell_redirects_is_read(read):
+    assert read(TEXT, "utf-16") == PLAN
 
 
 def test_an_output_whose_backslashes_json_has_eaten_is_refused(read, tmp_path):

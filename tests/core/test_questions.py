@@ -14,7 +14,7 @@ from rigs.scene import Scene
 def test_every_option_of_a_chinese_run_has_chinese_words(kind):
     question = questions.of_task("zh", Task("a", "pm", "做", state="blocked", asks=kind))
     assert question.option_keys == list(questions.OPTIONS[kind])
-    assert not any(char.isascii() for option in question.options for char in option.label)
+    assert not any(char.isascii() and char.isalpha() for option in question.options for char in option.label)
 
 
 def test_an_option_that_only_its_transport_knows_is_offered_under_its_own_name(tmp_path):

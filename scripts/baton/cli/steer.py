@@ -14,7 +14,7 @@ from baton.core.store.ledger import DamagedLedger
 from baton.core.store.run import Run
 from baton.driver import drive
 from baton.driver.arguments import add_plan_options, add_run, add_start_options, start_settings
-from baton.driver.plans import add_plan
+from baton.driver.plans import add_plan, hand_over
 from baton.driver.wiring import engine_for, engine_to_cancel
 from baton.report import history
 
@@ -23,8 +23,12 @@ def retry(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "default: all that failed or wait for you")
     parser.add_argument("--answer", default="", metavar="TEXT", help="the user's answer to the question")
     parser.add_argument("--force", action="store_true", help="give up on an attempt that is still out")
+    parser.add_argument("--agent", default="", metavar="NAME", help="hand the task to this agent")
     args, run, names = _parse_tasks(parser, argv, prefers=("needs_user",), answers=True)
-    answers.retry(engine_for(run), names, args.answer, args.force)
+    if args.agent:
+        hand_over(run, names, args.agent, args.answer, args.force)
+    else:
+        answers.retry(engine_for(run), names, args.answer, args.force)
     return drive.step(run, args.json)
 
 

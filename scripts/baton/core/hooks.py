@@ -61,6 +61,9 @@ class Hooks(Playbook):
     def outlives(self, task: Task) -> Sequence[str]:
         return [name for hook in self._all for name in hook.outlives(task)]
 
+    def successors(self, task: Task) -> Sequence[str]:
+        return [] if task.owner else [name for hook in self._all for name in hook.successors(task)]
+
     def prepare(self, task: Task) -> Task | None:
         for hook in self._all:
             prepared = hook.prepare(task)
@@ -149,3 +152,8 @@ class NoHooks(Hooks):
     @property
     def keys(self) -> dict[str, Key]:
         return {}
+
+    def holds(self, task: Task) -> bool:
+        """A task that waits for the answer to its key's question is not about to be sent."""
+        asking = {key.partition(".")[0] for key in self.run.asked} & task.given.keys()
+        return super().holds(task) or any(find_key(name)(self.run).holds(task) for name in asking)

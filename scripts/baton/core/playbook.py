@@ -52,6 +52,10 @@ class Hook:
         """The tasks before this one whose new result does not make it out of date. Only reads."""
         return ()
 
+    def successors(self, task: Task) -> Sequence[str]:
+        """Who takes over, in turn, when the task's agent is out of attempts or at a limit. Only reads."""
+        return ()
+
     def prepare(self, task: Task) -> Task | None:
         """Before each attempt: the task as it should be stored and sent, or None to hold it for now."""
         return task

@@ -100,6 +100,7 @@ class Job:
             "BATON_RESULT": str(self.result_path if is_own else run.result_of(task)),
             "BATON_ARTIFACTS": str(self.artifacts if is_own else run.artifacts_folder(task)),
             "BATON_RUN": str(run.folder),
+            **({"BATON_ITEM": task.item} if task.item else {}),
         }
 
     @property

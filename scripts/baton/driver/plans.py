@@ -9,14 +9,14 @@ from typing import Any
 from baton.base.errors import BatonError
 from baton.base.words import say
 from baton.core.control import answers, steering
-from baton.core.plan.parse import Plan, parse_addition, parse_plan
+from baton.core.plan.parse import Plan, parse_addition, parse_agent, parse_plan
 from baton.core.plan.read import read_json
 from baton.core.plan.variables import filled
 from baton.core.store.folders import copy_in, create_run, find_run, is_run, outputs
 from baton.core.store.run import Run, agent_spec
 from baton.core.store.settings import Settings
 from baton.core.transport import transport_for
-from baton.driver.wiring import Wiring
+from baton.driver.wiring import Wiring, engine_for
 
 
 def open_plan(
@@ -67,3 +67,14 @@ def add_plan(
         return steering.add(
             run, plan.tasks, {**settings, **plan.settings}, plan.needs_consent and not confirmed
         )
+
+
+def hand_over(run: Run, names: Sequence[str], name: str, answer: str, force: bool) -> None:
+    """`retry --agent`. The agent is checked like one in a plan, and runs with its own permissions."""
+    if run.playbook_name:
+        raise BatonError(f"this is a {run.playbook_name} run, which casts its own roles. Use its commands.")
+    with run.change():
+        settings = dict(run.settings)
+        agent, needed = parse_agent(name.strip(), Wiring(settings), run, answers.to_hand_over(run, names))
+        steering.add(run, (), {**settings, **needed}, needs_consent=False)
+        answers.hand_over(engine_for(run), names, agent, answer, force)

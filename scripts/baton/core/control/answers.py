@@ -10,7 +10,8 @@ from baton.base.words import say
 from baton.core.control.cancelling import cancel as cancel
 from baton.core.control.questions import RUN_PREFIX, UNCOUNTED, Question
 from baton.core.control.steering import drop as drop
-from baton.core.step import gates, outcomes
+from baton.core.control.steering import members
+from baton.core.step import gates, outcomes, staffing
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task, TaskState, Verdict
 from baton.core.store.run import Run
@@ -18,6 +19,7 @@ from baton.core.transport import Job
 from baton.core.work import budget, cost, results
 
 _STOPPED: tuple[TaskState, ...] = ("failed", "blocked", "cancelled", "skipped")
+_TAKEN_AS_TEXT = ("playbook", "permission", "items")  # a hook or a transport acts on the option
 
 
 def pause(run: Run) -> None:
@@ -46,7 +48,7 @@ def pick(engine: Engine, question: Question, option: str) -> None:
         raise BatonError(
             f"{option[:80]!r} is no option for {question.key}. {suggest(option, question.option_keys)}"
         )
-    if question.kind in ("playbook", "permission"):
+    if question.kind in _TAKEN_AS_TEXT:
         retry(engine, [question.key], option)
     elif option == "confirm":
         confirm(engine.run)
@@ -77,11 +79,7 @@ def retry(
             option = answer.strip().casefold()
             if question and question.kind == "consent":
                 raise _awaits_consent()
-            if (
-                question
-                and option in question.option_keys
-                and question.kind not in ("playbook", "permission")
-            ):
+            if question and option in question.option_keys and question.kind not in _TAKEN_AS_TEXT:
                 pick(engine, question, option)
             elif question and not question.task:
                 _answer_run(engine, name.removeprefix(RUN_PREFIX), answer)
@@ -93,8 +91,9 @@ def retry(
 
 
 def _one(run: Run, name: str) -> Task:
-    """For a group of which none has stopped, its first task says why there is nothing to do."""
-    return next((task for task in run.work() if task.group == name), None) or run.task(name)
+    """For a group of which none has stopped: one that waits out a limit, or any, to say why not."""
+    group = [task for task in run.work() if task.group == name]
+    return next(filter(run.retry_at, group), None) or (group[0] if group else run.task(name))
 
 
 def _awaits_consent() -> BatonError:
@@ -105,7 +104,7 @@ def _named(run: Run, names: Sequence[str]) -> list[str]:
     """A group's id stands for those of it that have stopped; for dropped ones only if no others have."""
     found = []
     for name in names:
-        group = [task for task in run.tasks.values() if task.group == name]
+        group = [task for task in run.work() if name in (task.id, task.group)]
         stopped = [task for task in group if task.state in _STOPPED and task.state != "skipped"]
         found += [task.id for task in stopped if not task.dropped] or [task.id for task in stopped] or [name]
     return found
@@ -114,7 +113,7 @@ def _named(run: Run, names: Sequence[str]) -> list[str]:
 def _stopped(run: Run, answer: str) -> list[str]:
     questions = [question for question in run.questions() if question.kind != "paused"]
     # A bare retry must not pass for the user's word.
-    passed_over = ("consent",) if answer else ("consent", "approve", "permission")
+    passed_over = ("consent",) if answer else ("consent", "approve", "permission", "items")
     asked = [question.key for question in questions if question.kind not in passed_over]
     ended = [
         task.id
@@ -148,7 +147,7 @@ def _retry_task(engine: Engine, task: Task, answer: str, force: bool, renew: boo
     if job and task.state not in _STOPPED and (not force or task.state == "done"):
         _answer_attempt(engine, job, answer)
         return
-    is_forced = force and task.state == "running"
+    is_forced = force and (task.state == "running" or bool(job))
     if not is_forced:
         _check_retry(run, task, answer)
     run.log("retried", task=task.id, detail=answer)
@@ -158,6 +157,7 @@ def _retry_task(engine: Engine, task: Task, answer: str, force: bool, renew: boo
     asked = say(run.lang, "forced") if is_forced else task.note
     task = task._replace(answers=[*task.answers, [asked, answer]]) if answer else task
     task = task._replace(failures=0, rounds=0) if renew else task
+    staffing.lift_limit(run, task.agent)
     outcomes.save(engine.hooks, _revived(engine, task))
     run.reopen()
 
@@ -167,6 +167,14 @@ def _check_retry(run: Run, task: Task, answer: str) -> None:
         raise _awaits_consent()
     if task.asks == "approve" and not answer:
         raise BatonError(f"{task.id} awaits approval. Use `accept`, or say what must change with --answer.")
+    if task.asks == "items" and answer.strip().casefold() not in ("all", "first"):
+        raise BatonError(
+            f"{task.id} waits for the user. Once they decide, pass --answer all or --answer first."
+        )
+    if task.is_passed_over:
+        raise BatonError(
+            f"{task.id} is on a branch that was not taken. To have it done, `add` it. {task.note}"
+        )
     if task.is_gate and task.state != "blocked":
         raise BatonError(f"{task.id} is a gate of {task.serves}. Retry or accept that task.")
     if task.owner and not task.is_gate and task.state != "waiting":
@@ -175,19 +183,93 @@ def _check_retry(run: Run, task: Task, answer: str) -> None:
         )
     if task.state == "skipped" or task.dropped_with:
         raise BatonError(f"{task.id} was skipped: retry the task it depends on. {task.note}")
-    if task.state not in _STOPPED and not (task.state == "waiting" and task.not_before > run.now()):
+    if task.state not in _STOPPED and not run.retry_at(task):
         others = [other.id for other in run.tasks.values() if other.state in _STOPPED and not other.owner]
         raise BatonError(
             f"{task.id} is {task.state}, so there is nothing to retry. {suggest('', others)}".strip()
         )
 
 
-def _give_up(engine: Engine, task: Task, answer: str) -> None:
+def _give_up(engine: Engine, task: Task, answer: str, waits: bool = False) -> None:
     run, attempt = engine.run, engine.run.attempt_of(task)
-    engine.watcher.withdraw(task.id, say(run.lang, "forced"), "failed")
+    engine.watcher.withdraw(task.id, say(run.lang, "forced"), "failed", waits)
     if task.gate and attempt and attempt.outcome == "done":
         gates.reject(run, task, say(run.lang, "sent_back"))
         run.save(gates.with_verdict(run, task, Verdict(task.attempt, task.gate, "user", False, answer)))
+
+
+def hand_over(
+    engine: Engine, names: Sequence[str], agent: str, answer: str = "", force: bool = False
+) -> None:
+    """Give tasks to another agent. With no names: those that have stopped, or else wait out a limit."""
+    run = engine.run
+    with run.change():
+        for task in to_hand_over(run, names):
+            _check_hand_over(engine, task, agent, force)
+            run.log("retried", task=task.id, detail=answer)
+            _give_up(engine, task, answer, waits=True)
+            task = run.tasks[task.id]
+            task = task._replace(answers=[*task.answers, [task.note, answer]]) if answer else task
+            run.save(staffing.taken_over(run, task, agent)._replace(gate="", set_aside=False))
+            if task.is_gate:  # its later rounds go to the new reviewer too
+                judged = run.tasks[task.serves]
+                run.save(judged._replace(review={**judged.review, "by": agent}))
+        run.reopen()
+        engine.tidy()
+
+
+def to_hand_over(run: Run, names: Sequence[str]) -> list[Task]:
+    found = []
+    for tasks in [members(run, name) for name in names] or [
+        [task for task in run.work() if not task.dropped]
+    ]:
+        asking = {
+            question.task for question in run.questions() if question.takeovers or question.kind == "refused"
+        }
+        unfinished = [task for task in tasks if task.state != "done" and not task.dropped]
+        stopped = [
+            task for task in unfinished if task.state == "failed" or task.id in asking or run.retry_at(task)
+        ]
+        refusing = {task.agent for task in stopped if task.asks == "refused"}
+        # The rest of a batch would only meet the same refusal.
+        rest = [
+            task for task in unfinished if task.item and task.state == "waiting" and not run.retry_at(task)
+        ]
+        stopped += [task for task in rest if refusing.issuperset(task.shared_by)]
+        found += stopped or ((unfinished or tasks[:1]) if names else [])
+    if not found:
+        raise BatonError("no task of this run has failed or waits out a limit. Name the task with --task.")
+    return found
+
+
+def _check_hand_over(engine: Engine, task: Task, agent: str, force: bool) -> None:
+    run, attempt = engine.run, engine.run.attempt_of(task)
+    if "consent" in run.asked or task.asks == "consent":
+        raise _awaits_consent()
+    if task.state == "done":
+        raise BatonError(f"{task.id} is done. For a second go by {agent}, `add` a task.")
+    if task.agent == agent and len(task.shared_by) < 2:
+        raise BatonError(f"{agent} has {task.id} already. For another try, leave out --agent.")
+    if (
+        task.state == "skipped"
+        or task.dropped_with
+        or task.asks == "items"
+        or task.owner not in ("", "review")
+    ):
+        raise BatonError(
+            f"{task.id} is not waiting for an agent, so none can take it over. {task.note}".strip()
+        )
+    if task.is_gate and not (task.state in ("waiting", "blocked") and run.tasks[task.serves].review):
+        raise BatonError(f"{task.id} is a gate of {task.serves}. Retry or accept that task.")
+    if (
+        attempt
+        and not force
+        and (attempt.phase != "closed" or (attempt.may_go_on and attempt.agent != agent))
+    ):
+        raise BatonError(
+            f"{attempt.agent} may still be at work on {task.id}, so {agent} would do it twice. "
+            "Pass --force to give up on that attempt."
+        )
 
 
 def _revived(engine: Engine, task: Task) -> Task:

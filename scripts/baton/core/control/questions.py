@@ -25,7 +25,12 @@ OPTIONS: Mapping[QuestionKind, Sequence[str]] = {
     "approve": ("accept", "drop"),
     "review": ("accept", "retry", "drop"),  # its last round failed
     "gate": ("retry", "accept", "drop"),  # it could give no verdict
+    "items": ("all", "first", "drop"),  # a worker has listed more of them than the user may have expected
 }
+MANY_ITEMS = 50
+
+# For these kinds another agent might do better.
+_MAY_HAND_OVER: Sequence[QuestionKind] = ("refused", "held", "overdue", "unclear", "review")
 
 # While the run has one of these questions, nothing new is sent.
 HOLDS: Mapping[str, QuestionKind] = {"consent": "consent", "paused": "paused", "budget": "budget"}
@@ -49,6 +54,9 @@ _LABELS = {
     "drop": ("drop the task", "放弃这项任务"),
     "change": ("have it changed", "提出修改意见"),
     "answer": ("answer", "答复"),
+    "all": ("go through them all", "全部处理"),
+    "first": (f"do only the first {MANY_ITEMS}", f"只处理前 {MANY_ITEMS} 项"),
+    "takeover": ("hand it to {agent}", "改由 {agent} 来做"),
     "allow": ("allow it once", "允许这一次"),
     "deny": ("deny it", "拒绝"),
     "stopped": ("go on, as it has stopped", "确认它已停止并继续"),
@@ -69,6 +77,7 @@ class Question(NamedTuple):
     options: Sequence[Option] = ()
     task: str = ""  # empty for a question about the whole run
     in_words: Option | None = None  # if it takes the user's own words too: they go at the end of its `argv`
+    takeovers: Sequence[Option] = ()  # one for each agent that could take the task over, with its name as key
 
     @property
     def option_keys(self) -> list[str]:
@@ -84,21 +93,28 @@ def of_run(lang: str, key: str, text: str, offered: Mapping[str, str], is_a_task
     return Question(shown, text, "playbook", options, in_words=_in_words(lang, "playbook", shown))
 
 
-def of_task(lang: str, task: Task) -> Question:
+def of_task(lang: str, task: Task, takeovers: Sequence[Option] = ()) -> Question:
     """A blocked task's question."""
     kind = task.asks or "refused"
     options = _options(lang, kind, task.id, task.serves or task.id)
-    return Question(task.id, task.note, kind, options, task.id, _in_words(lang, kind, task.id))
+    takeovers = takeovers if kind in _MAY_HAND_OVER else ()
+    return Question(task.id, task.note, kind, options, task.id, _in_words(lang, kind, task.id), takeovers)
 
 
-def of_attempt(lang: str, task: Task, attempt: Attempt) -> Question:
+def of_attempt(lang: str, task: Task, attempt: Attempt, takeovers: Sequence[Option] = ()) -> Question:
     kind: QuestionKind = "permission" if attempt.options else "overdue" if attempt.deadline else "terminal"
     options = [
         Option(name, _label(lang, name) if name in _LABELS else name, _answering(task.id, name))
         for name in attempt.options
     ]
     options = options or _options(lang, kind, task.id, task.serves or task.id)
-    return Question(task.id, attempt.question, kind, options, task.id)
+    takeovers = takeovers if kind in _MAY_HAND_OVER else ()
+    return Question(task.id, attempt.question, kind, options, task.id, takeovers=takeovers)
+
+
+def takeover(lang: str, task: str, agent: str, force: bool) -> Option:
+    argv = ("retry", "--task", task, "--agent", agent, *(["--force"] if force else []))
+    return Option(agent, _label(lang, "takeover", agent=agent), argv)
 
 
 def _options(lang: str, kind: QuestionKind, key: str, to_drop: str) -> list[Option]:
@@ -109,6 +125,8 @@ def _options(lang: str, kind: QuestionKind, key: str, to_drop: str) -> list[Opti
         "drop": ("cancel", "--task", to_drop),
         "accept": ("accept", "--task", key),
         "restart": ("retry", "--task", key, "--force"),
+        "all": _answering(key, "all"),
+        "first": _answering(key, "first"),
     }
     retry = ("retry", "--task", key)
     words = {"accept": "approve"} if kind == "approve" else {}

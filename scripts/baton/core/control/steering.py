@@ -65,6 +65,9 @@ def amend(engine: Engine, name: str, prompt: str) -> Change:
                 f"{name} is done, and the {run.playbook_name} has built on it. Use its own commands."
             )
         working = []
+        # One of the group that stays dropped must have the new instruction too, if it is brought back.
+        for task in [] if tasks[0].dropped else [task for task in named(run, name) if task.dropped]:
+            run.save(task._replace(prompt=prompt.strip(), title="", answers=()))
         for task in tasks:
             # The user's answers were about the old instruction, and must not outrank the new one.
             working += engine.dependents.start_over(

@@ -24,8 +24,15 @@ def _parse_spec(where: str, spec: Any, transports: Transports) -> Spec:
     if not given.get("via"):
         raise BatonError(f'{where} needs an object with "via": one of session, pane, command, acp.')
     via = str(given["via"]).strip().lower()
-    fields = Fields(spec, {"via", "files", *transports(via).keys}, where)
+    fields = Fields(spec, {"via", "files", "copies", *transports(via).keys}, where)
     fields.flag("files")
+    if "copies" in fields.given:
+        fields.given["copies"] = fields.whole("copies", 1, 256, 1)
+        if fields.given["copies"] > 1 and not transports(via).expires:
+            raise BatonError(
+                f'{where} has one conversation, so it cannot have "copies". Those are for programs '
+                "and ACP agents. Name several agents on the task instead."
+            )
     return {**fields.given, "via": via}
 
 
@@ -52,7 +59,7 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
 
 def names_in(tasks: Iterable[Task]) -> list[str]:
     """The agents and reviewers of these tasks. A check is no agent."""
-    pairs = ((task.agent, task.review.get("by")) for task in tasks if not task.is_check)
+    pairs = ((task.agent, *task.shared_by, task.review.get("by")) for task in tasks if not task.is_check)
     return list(dict.fromkeys(name for pair in pairs for name in pair if name))
 
 

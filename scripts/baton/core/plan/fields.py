@@ -12,12 +12,15 @@ from baton.core.plan.read import BACKSLASH_FIX
 # What other tools call our keys. The nearest spelling would mislead: `message` is nearest to `agent`.
 _ELSEWHERE = {
     "prompt": ("message", "task", "instruction", "instructions", "text", "description", "content"),
-    "after": ("depends_on", "dependson", "depends", "deps", "dependencies", "needs", "requires"),
+    "after": ("depends_on", "dependson", "depends", "deps", "dependencies", "requires"),
     "agent": ("agents", "to", "assignee", "owner", "role", "agentid", "agent_id"),
     "tasks": ("steps", "jobs"),
     "inputs": ("files", "attachments"),
     "choices": ("options", "vote"),
     "review": ("reviewer",),
+    "each": ("for_each", "foreach", "items", "map"),
+    "when": ("if", "condition"),
+    "fallback": ("fallbacks", "backup"),
     "by": ("agent", "reviewer"),
 }
 

@@ -75,10 +75,8 @@ def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
     """More tasks for a run. Their `after` may name its tasks, and the plan's `inputs` are for them alone."""
     fields = _fields({"tasks": value} if isinstance(value, list) else value, _ADDITION_KEYS, "the addition")
     agents = dict(run.agents)
-    for name in (
-        *names_in(run.tasks.values()),
-        *run.named_agents,
-    ):  # so that a new "*" does not change who they are
+    # So that a new "*" does not change who they are.
+    for name in (*names_in(run.tasks.values()), *run.named_agents):
         agents.setdefault(name, agent_spec(run.agents, name))
     for name, spec in parse_agents(fields.given.get("agents", {}), transports).items():
         if agents.setdefault(name, spec) != spec:
@@ -95,6 +93,19 @@ def parse_addition(value: Any, transports: Transports, run: Run) -> Plan:
     }
     Settings(settings).given, Settings(settings).named_agents = run.given, run.named_agents
     return _with_tasks(fields, Reading(settings, agents, transports, inputs, run), shared)
+
+
+def parse_agent(
+    name: str, transports: Transports, run: Run, tasks: Sequence[Task]
+) -> tuple[str, dict[str, Any]]:
+    """For `retry --agent`: the canonical name, and the settings that the run needs to reach that agent."""
+    settings: dict[str, Any] = {"plan_inputs": run.inputs}
+    reading = Reading(settings, dict(run.agents), transports, Inputs(run.lang, run.folder.parent, run), run)
+    agent, stored = reading.agent(name), Settings(settings)
+    stored.agents, stored.named_agents = reading.agents, list(dict.fromkeys([*run.named_agents, agent]))
+    for task in tasks:
+        reading.check_inputs(task, agent)
+    return agent, settings
 
 
 def _fields(value: Any, own: Sequence[str], where: str, on_task: bool = False) -> Fields:
@@ -133,9 +144,7 @@ def _with_tasks(fields: Fields, reading: Reading, shared_inputs: Sequence[str] =
                 "or use a review."
             )
         for agent in names_in([task]):
-            if reading.spec(agent).get("files") is False:
-                for name in (*settings.inputs, *task.inputs):
-                    reading.inputs.check_travels(name, agent)
+            reading.check_inputs(task, agent)
     agents = list(dict.fromkeys(reading.canonical.values()))
     settings.given, settings.named_agents = used, list(dict.fromkeys([*settings.named_agents, *agents]))
     if reading.inputs.notes:

@@ -29,7 +29,7 @@ def read_json(source: str | Path, what: str, limit: int = MAX_PLAN) -> Any:
     if data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
         raise BatonError(f"{name} is over the limit of {MAX_BRACKETS:,} brackets. Split it.")
     try:
-        value = _parse(data.decode("utf-8-sig"), name)
+        value = _parse(data.decode(json.detect_encoding(data)), name)
         json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair could not be stored
         _check_depth(value)
     except RecursionError:

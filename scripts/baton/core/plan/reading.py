@@ -10,6 +10,7 @@ from baton.core.plan.agents import resolve_agents
 from baton.core.plan.inputs import Inputs
 from baton.core.store.model import Spec, Task
 from baton.core.store.run import Run, agent_spec
+from baton.core.store.settings import Settings
 from baton.core.transport import Transport, Transports, transport_for
 
 
@@ -47,6 +48,12 @@ class Reading:
 
     def transport(self, agent: str) -> Transport:
         return transport_for(self.transports, self.spec(agent))
+
+    def check_inputs(self, task: Task, agent: str) -> None:
+        """An agent that cannot read files must be able to get the task's inputs in its brief."""
+        if self.spec(agent).get("files") is False:
+            for name in (*Settings(self.settings).inputs, *task.inputs):
+                self.inputs.check_travels(name, agent)
 
     def claim(self, name: str, stands_for: list[str]) -> None:
         if name.casefold() in self._ids:  # they would share a result file on macOS and Windows

@@ -49,6 +49,7 @@ def _values(declared: Any, assignments: Sequence[str]) -> Mapping[str, str]:
     if not isinstance(declared, dict) or any(isinstance(value, (dict, list)) for value in declared.values()):
         raise BatonError('vars must give each name a default or null, as in {"topic": null, "days": "7"}.')
     values = {
+        "item": "{{item}}",  # the key `each` fills it in
         "date": time.strftime("%Y-%m-%d"),
         **{name.casefold(): value for name, value in declared.items()},
     }

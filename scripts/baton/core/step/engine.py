@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Callable, cast
@@ -12,14 +13,15 @@ from baton.core.control.questions import HOLDS, UNCOUNTED
 from baton.core.hooks import Hooks, NoHooks
 from baton.core.plan import agents
 from baton.core.playbook import Playbook
-from baton.core.step import notify, outcomes, scheduler, slow
+from baton.core.step import notify, outcomes, scheduler, slow, staffing
 from baton.core.step.dependents import Dependents, Effects
+from baton.core.step.staffing import Staff
 from baton.core.step.watcher import DryWatcher, Watcher
 from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport, Transports, transport_for
-from baton.core.work import budget, cost, files
+from baton.core.work import cost, files
 from baton.core.work.brief import attempt_tag
 
 # Changes come in bursts, so the pause is short after one and grows while nothing happens.
@@ -109,22 +111,22 @@ class Engine:
         run = self.run
         if any(not attempt.question for attempt in run.open_attempts()) or run.state != "needs_user":
             return False
-        return not self._sendable(math.inf) and not slow.running(run)
+        return not any(self._offers(Staff(self.hooks, math.inf))) and not slow.running(run)
 
     def is_held(self) -> bool:
         return any(key in HOLDS for key in self.run.asked)
 
     def ready(self) -> list[Task]:
-        """The tasks that could be sent now."""
-        return self._sendable(self.run.now())
+        """The tasks that could be sent now, each once for every agent that could take it."""
+        return list(self._offers(Staff(self.hooks, self.run.now())))
 
-    def _sendable(self, now: float) -> list[Task]:
+    def _offers(self, staff: Staff) -> Iterator[Task]:
         run = self.run
         holds = HOLDS.keys() & run.asked.keys()
-        tasks = [] if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), now)
-        tasks = [task for task in tasks if not budget.holds(run, task)] if UNCOUNTED in run.asked else tasks
-        # Checks cost nothing, so a spent budget does not hold them.
-        return [task for task in tasks if (task.is_check or not holds) and not self.hooks.holds(task)]
+        for task in () if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), staff.full):
+            # Checks cost nothing, so a spent budget does not hold them.
+            if task.is_check or not holds:
+                yield from (offer for offer in staff.offers(task) if not self.hooks.holds(offer))
 
     def foresee(self) -> Engine:
         """An engine on a copy of the run that has taken in what the agents did. Writes and sends nothing.
@@ -189,20 +191,25 @@ class Engine:
         return effects
 
     def _dispatch(self) -> None:
-        run, started = self.run, set()
-        if self._budgeted != run.ledger.revision:
-            budget.ask_about_uncounted(run, self.transports)
-            self._budgeted = run.ledger.revision
-        for task in self.ready():
+        run, staff, handled = self.run, Staff(self.hooks, self.run.now()), ""
+        for task in self._offers(staff):
             if len(run.ledger.open) >= run.max_parallel:
-                return
-            if task.agent in started or not self._may_send(task):
+                break
+            if task.id == handled or not self._may_send(task):
                 continue
+            handled = task.id
+            if task.agent != run.tasks[task.id].agent:
+                run.save(task)
             prepared = task if task.owner or task.to_clarify else self.hooks.prepare(task)
-            if prepared:
-                job = self._begin(prepared)
-                started.add("" if job.attempt.parallel else job.agent)
+            job = self._begin(prepared) if prepared else None
+            if job and not job.attempt.parallel:
+                staff.occupy(job.agent, job.spec.get("copies", 1))
+            elif task.item and not job:  # or a hook would be asked to prepare the whole batch at once
+                staff.occupy(task.agent, run.spec(task).get("copies", 1))
+            if job:
                 self._follow(job)
+                staff.limits = run.limits  # it may have met one at once
+        staffing.tell_long_waits(self.hooks)
 
     def _may_send(self, task: Task) -> bool:
         question = "" if task.is_check else cost.overspent(self.run)

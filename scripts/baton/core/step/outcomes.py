@@ -10,13 +10,13 @@ from baton.base.text import one_line
 from baton.base.words import say
 from baton.core.hooks import Hooks
 from baton.core.playbook import Outcome
-from baton.core.step import gates, scheduler
+from baton.core.step import gates, scheduler, staffing
 from baton.core.store.model import Ending, QuestionKind, Task
 from baton.core.store.run import Run
 from baton.core.work.secrets import hide
 from baton.replies import limits, verdicts
 
-FIRST_WAIT, LONGEST_WAIT = 60.0, 1800.0  # seconds, when a limit does not say when it ends
+FIRST_WAIT = 60.0  # seconds, when a limit does not say when it ends
 FREE_RETRIES = 30  # in a row. After them an outage costs attempts, so that a run does end.
 _OBSTACLES = {"account": "no_account", "balance": "no_balance", "key": "bad_key", "model": "no_such_model"}
 
@@ -39,7 +39,7 @@ def with_providers_cause(run: Run, task: Task, outcome: Outcome, is_model: bool)
     limit = limits.find(error, now)
     if not (limit or outcome.retry_after):
         return outcome
-    backoff = min(FIRST_WAIT * 2**task.free_retries, LONGEST_WAIT)
+    backoff = min(FIRST_WAIT * 2**task.free_retries, staffing.LONGEST_BACKOFF)
     pause = max(outcome.retry_after, backoff) if task.free_retries else outcome.retry_after or backoff
     return outcome._replace(
         detail=outcome.text.strip() if outcome.stopped else outcome.detail,
@@ -102,6 +102,11 @@ def ending_of(outcome: Outcome) -> Ending:
 
 def apply(hooks: Hooks, task: Task, outcome: Outcome) -> None:
     """Store what follows for the task. Call it in the transaction that records the attempt."""
+    run = hooks.run
+    if ending_of(outcome) == "limited" and not task.is_check:
+        staffing.meet_limit(run, task.agent, run.now() + outcome.retry_after)
+    elif task.agent in run.limits and run.limits[task.agent].until <= run.now():
+        staffing.lift_limit(run, task.agent)
     task = _next_state(hooks, task, outcome)
     if not task.is_gate:
         save(hooks, task, outcome.text)
@@ -151,8 +156,8 @@ def _unclear(run: Run, task: Task, outcome: Outcome) -> Task:
 
 
 def save(hooks: Hooks, task: Task, text: str | None = None) -> None:
-    """Store the task, and tell the playbook if that is its end."""
+    """Store the task, and tell the hooks if that is its end."""
     run = hooks.run
-    task = run.save(task)
+    task = run.save(staffing.with_successor(hooks, task))
     if task.state in ("done", "failed"):
         hooks.finished(task, hide(run, read_result(run.result_of(task)).text if text is None else text))

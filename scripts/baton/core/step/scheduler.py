@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from baton.core.store.model import Attempt, FinalState, Task, TaskState
 
 DEAD_ENDS: tuple[TaskState, ...] = ("failed", "skipped", "cancelled")
 
 
-def ready(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], now: float) -> list[Task]:
-    """The tasks that could be sent now: gates first, then in plan order. Several may be for one agent.
+def ready(
+    tasks: Mapping[str, Task], open_attempts: Iterable[Attempt], full: set[str] | frozenset[str] = frozenset()
+) -> Iterator[Task]:
+    """The waiting tasks that have what they need: chores first, then in plan order.
 
-    Those that cannot do without a dropped task have been dropped with it, so the others do not wait for it.
+    Those whose agents are all `full` are left out, and the caller may add to that set as it goes.
     """
-    busy_agents, unreleased = set(), set()
-    for attempt in open_attempts:
-        busy_agents.add("" if attempt.parallel else attempt.agent)
-        unreleased.add(attempt.task)
-    delivered = {
-        name for name, task in tasks.items() if task.state == "done" or task.dropped or task.set_aside
-    }
-    delivered -= unreleased
-    found = [
-        task
-        for task in tasks.values()
-        if task.state == "waiting"
-        and task.agent not in busy_agents
-        and delivered.issuperset(task.after)
-        and task.id not in unreleased
-        and task.not_before <= now
-    ]
-    return sorted(found, key=lambda task: not (task.owner or task.to_clarify))
+    unreleased = {attempt.task for attempt in open_attempts}
+    waiting = [task for task in tasks.values() if task.state == "waiting"]
+    if any(task.owner or task.to_clarify for task in waiting):
+        waiting.sort(key=lambda task: not (task.owner or task.to_clarify))
+    for task in waiting:
+        if task.agent in full and full.issuperset(task.shared_by):
+            continue
+        if task.id not in unreleased and has_its_needs(task, tasks, unreleased):
+            yield task
+
+
+def has_its_needs(task: Task, tasks: Mapping[str, Task], unreleased: Container[str] = ()) -> bool:
+    """A task that cannot do without a lost one has been marked as lost itself, so the rest need not wait."""
+    for name in task.after:
+        before = tasks[name]
+        is_spared = before.dropped or before.set_aside or (task.needs_any and before.state in DEAD_ENDS)
+        if name in unreleased or not (before.state == "done" or is_spared):
+            return False
+    return True
 
 
 def downstream(tasks: Mapping[str, Task], roots: Iterable[str]) -> dict[str, str]:
@@ -67,29 +70,27 @@ def lost(tasks: Mapping[str, Task]) -> dict[str, Task]:
     for name in TopologicalSorter({task.id: task.after for task in tasks.values()}).static_order():
         task = tasks[name]
         own = task if task.state in DEAD_ENDS else None
-        if cause := _cause([tasks[other] for other in task.after], blame) if follows(task) else own:
+        if cause := _cause(task, tasks, blame) if follows(task) else own:
             blame[name] = cause
     return blame
 
 
-def _cause(before: list[Task], blame: Mapping[str, Task]) -> Task | None:
-    """Why a task that comes after these cannot start."""
-    needed = [task for task in before if not task.set_aside]
-    gone = [(task, blame[task.id]) for task in needed if task.id in blame]
-    # A task goes on without some of a group that were dropped, and without a branch that was not taken.
-    groups = {task.group for task in needed if task.group and task.id not in blame}
+def _cause(task: Task, tasks: Mapping[str, Task], blame: Mapping[str, Task]) -> Task | None:
+    """Why the task cannot start."""
+    needed = [tasks[name] for name in task.after if not tasks[name].set_aside]
+    gone = [(before, blame[before.id]) for before in needed if before.id in blame]
+    # It goes on without some of a group that were dropped, and without a branch that was not taken.
+    groups = {before.group for before in needed if before.group and before.id not in blame}
     fatal = [
         cause
-        for task, cause in gone
-        if not (cause.is_passed_over or (cause.dropped and task.group in groups))
+        for before, cause in gone
+        if not (task.needs_any or cause.is_passed_over or (cause.dropped and before.group in groups))
     ]
     if fatal:
         return max(fatal, key=lambda cause: cause.dropped)
-    return (
-        min((cause for _, cause in gone), key=lambda cause: cause.dropped)
-        if gone and len(gone) == len(needed)
-        else None
-    )
+    if gone and len(gone) == len(needed):
+        return min((cause for _, cause in gone), key=lambda cause: cause.dropped)
+    return None
 
 
 def final_state(tasks: Mapping[str, Task], open_attempts: Iterable[Attempt]) -> FinalState | None:

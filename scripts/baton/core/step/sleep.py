@@ -57,6 +57,10 @@ class SleepWatch:
             for task in list(run.tasks.values()) if seconds < 0 else ():
                 if task.state == "waiting" and task.not_before:
                     run.save(task._replace(not_before=task.not_before + seconds))
+            if seconds < 0:
+                run.limits = {
+                    name: one._replace(until=one.until + seconds) for name, one in run.limits.items()
+                }
             run.slept += seconds
             run.woke = now
             run.log("slept", seconds=round(seconds))

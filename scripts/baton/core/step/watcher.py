@@ -210,6 +210,8 @@ class Watcher:
             if outcome.kind == "done" and not outcome.question:
                 with self.run.ledger.transaction():
                     self._supersede(task)
+                    others = [name for name in task.instead_of if name != attempt.agent]
+                    self.run.save(task._replace(agent=attempt.agent, instead_of=others))
                     self.record(job, outcome._replace(detail=say(self.run.lang, "late", number=job.number)))
                 return
             job.save(attempt._replace(outcome="rejected", detail=outcome.detail or outcome.question))
@@ -337,8 +339,13 @@ class Watcher:
 
     # Stopping.
 
-    def withdraw(self, task_id: str, why: str, ending: Ending = "withdrawn") -> list[str]:
-        """Stop the task's work and its gates, and let no result so far count. Returns who may still work."""
+    def withdraw(
+        self, task_id: str, why: str, ending: Ending = "withdrawn", waits: bool = False
+    ) -> list[str]:
+        """Stop the task's work and its gates, and let no result so far count. Returns who may still work.
+
+        With `waits`, the task's next attempt waits for any agent that could not be stopped.
+        """
         run, task = self.run, self.run.tasks[task_id]
         unstopped = [task.agent] if task_id in run.unstopped else []
         with run.ledger.transaction():
@@ -350,8 +357,10 @@ class Watcher:
                     job.save(attempt._replace(outcome=ending, detail=why, ended=self.run.now(), question=""))
                 job.update(may_go_on=not stopped)
                 # A process that lives on keeps its attempt open, so that no second one starts beside it.
-                if stopped or not self.transport(job).expires:
+                if stopped or not (waits or self.transport(job).expires):
                     self.close(job)
+                elif waits:
+                    job.update(deadline=run.now() + task.timeout, question="")
                 unstopped += [] if stopped else [job.agent]
             for attempt in self.run.attempts(task_id):
                 self.run.save_attempt(attempt._replace(withdrawn=True))

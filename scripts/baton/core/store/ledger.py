@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -48,6 +48,7 @@ class Ledger:
         self.tasks: dict[str, Task] = {}
         self.attempts: dict[str, dict[int, Attempt]] = {}  # by task, then by number
         self.open: dict[tuple[str, int], Attempt] = {}  # the attempts that are not closed
+        self.blocked: set[str] = set()  # the ids of the tasks in that state
         self.revision = 0  # grows with every change, ours or another process's
         self._saved: dict[str, int] = {}  # the revision at which each task was last saved, oldest first
         self._db = connection
@@ -141,6 +142,7 @@ class Ledger:
             for (row,) in self._execute("SELECT record FROM tasks ORDER BY rowid")
         )
         self.tasks = {task.id: task for task in tasks}
+        self.blocked = {task.id for task in self.tasks.values() if task.state == "blocked"}
         self.attempts, self.open = {}, {}
         for (row,) in self._execute("SELECT record FROM attempts ORDER BY rowid"):
             self._index(record(Attempt, json.loads(row)))
@@ -178,8 +180,18 @@ class Ledger:
             _dumped(task),
         )
         self.tasks[task.id] = task
+        self.blocked.discard(task.id)
+        self.blocked.update([task.id] if task.state == "blocked" else [])
         self._saved.pop(task.id, None)
         self._saved[task.id] = self.revision
+
+    def move_after(self, first: str, names: Collection[str]) -> None:
+        """Put these tasks straight after `first` in the order of the tasks."""
+        order = [name for name in self.tasks if name not in names]
+        at = order.index(first) + 1
+        for name in (*names, *order[at:]):
+            self._write("UPDATE tasks SET rowid = (SELECT max(rowid) + 1 FROM tasks) WHERE id = ?", name)
+            self.tasks[name] = self.tasks.pop(name)
 
     def saved_since(self, revision: int) -> list[Task]:
         """The tasks that may have changed, so that a step need not go through all of a large run."""

@@ -35,6 +35,7 @@ QuestionKind = Literal[
     "approve",
     "review",
     "gate",
+    "items",
 ]
 
 OPEN_STATES: tuple[TaskState, ...] = ("waiting", "running")
@@ -71,6 +72,10 @@ class Task(NamedTuple):
     built_on: Optional[Mapping[str, int]] = None  # the attempts whose results it started from, by task
     inputs: Sequence[str] = ()  # files in the run's folder
     group: str = ""  # the id in the plan, when that gave the task to several agents
+    needs_any: bool = False  # it can start with any one of `after` done, once the others have ended
+    item: str = ""  # what it is for, when it is one of a batch. Its `group` is then the batch's id.
+    shared_by: Sequence[str] = ()  # the agents of whom the first that is free takes it
+    instead_of: Sequence[str] = ()  # the agents from whom it has been taken over, in order
     choices: Sequence[str] = ()
     choice: str = ""
     check: Sequence[str] = ()
@@ -164,6 +169,13 @@ class Verdict(NamedTuple):
     passed: bool
     reason: str = ""
     overruled: bool = False  # the user passed what the gate had not
+
+
+class Limit(NamedTuple):
+    """A rate limit or an outage that one agent has met. All its tasks wait for the same end."""
+
+    until: float = 0.0
+    is_told: bool = False  # the user has heard of the wait
 
 
 class Event(NamedTuple):

@@ -13,13 +13,14 @@ from baton.base import locks
 from baton.base.errors import BatonError, suggest
 from baton.base.words import say
 from baton.core.control import questions
-from baton.core.control.questions import Question
+from baton.core.control.questions import Option, Question
 from baton.core.store.ledger import Ledger
-from baton.core.store.model import Attempt, Event, RunState, Spec, Task
+from baton.core.store.model import Attempt, Event, Limit, RunState, Spec, Task
 from baton.core.store.settings import Settings
 
 LEDGER = "ledger.db"
 MAX_TASKS = 10_000
+MAX_TAKEOVERS = 3  # agents offered for one task
 
 Clock = Callable[[], float]
 
@@ -82,7 +83,9 @@ class Run(Settings):
         """Everything that waits for a person."""
         if self.ended:
             return []
-        blocked = [task for task in self.tasks.values() if task.state == "blocked"]
+        blocked = (
+            [task for task in self.tasks.values() if task.state == "blocked"] if self.ledger.blocked else []
+        )
         asked = dict(self.asked)
         if any(task.asks == "consent" for task in blocked):  # tasks added later share one question
             asked.setdefault("consent", say(self.lang, "consent_added"))
@@ -93,9 +96,34 @@ class Run(Settings):
                 questions.of_run(lang, key, text, self.offered.get(key, {}), key in tasks)
                 for key, text in asked.items()
             ),
-            *(questions.of_task(lang, task) for task in blocked if task.asks != "consent"),
-            *(questions.of_attempt(lang, tasks[attempt.task], attempt) for attempt in held_up),
+            *(
+                questions.of_task(lang, task, self.takeovers(task))
+                for task in blocked
+                if task.asks != "consent"
+            ),
+            *(
+                questions.of_attempt(lang, tasks[attempt.task], attempt, self.takeovers(tasks[attempt.task]))
+                for attempt in held_up
+            ),
         ]
+
+    def takeovers(self, task: Task) -> list[Option]:
+        """An option for each of a few other agents of the plan, to hand a task to that has gone wrong."""
+        if self.playbook_name or task.owner:  # a playbook casts its own roles
+            return []
+        others = [name for name in self.named_agents if name not in (task.agent, task.review.get("by"), "*")]
+        others.sort(key=lambda name: name in task.instead_of)
+        attempt = self.attempt_of(task)
+        may_go_on = bool(attempt and (attempt.may_go_on or attempt.phase != "closed"))
+        return [questions.takeover(self.lang, task.id, name, may_go_on) for name in others[:MAX_TAKEOVERS]]
+
+    def retry_at(self, task: Task) -> float | None:
+        """When a limit that holds the task back ends."""
+        if task.state != "waiting":
+            return None
+        limits = self.limits
+        until = min(free_at(task, agent, limits) for agent in (task.agent, *task.shared_by))
+        return until if until > self.now() else None
 
     def task(self, task_id: str) -> Task:
         if task_id not in self.tasks:
@@ -275,6 +303,12 @@ def _stage(attempt: Attempt) -> tuple[str, str]:
     if attempt.background or attempt.first_turn:
         return "background" if attempt.background else "asking", ""
     return "working" if attempt.taken else attempt.phase, ""
+
+
+def free_at(task: Task, agent: str, limits: Mapping[str, Limit]) -> float:
+    """The time before which this agent must not be sent this task."""
+    own = task.not_before if agent == task.agent else 0.0
+    return max(own, limits[agent].until) if agent in limits and not task.is_check else own
 
 
 def agent_spec(agents: Mapping[str, Spec], name: str) -> Spec:

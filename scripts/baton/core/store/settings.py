@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
-from baton.base.stored import State, Stored
-from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, FinalState, Spec
+from baton.base.stored import State, Stored, StoredRecords
+from baton.core.store.model import MAX_PARALLEL, RETRY_MAX, FinalState, Limit, Spec
 
 
 class Settings(State):
@@ -36,6 +36,8 @@ class Settings(State):
     asked = Stored[Mapping[str, str]]("questions", {})  # the run's own questions, by key
     offered = Stored[Mapping[str, Mapping[str, str]]]("question_options", {})  # their options' labels
     reported = Stored[Sequence[Sequence[str]]]("reported", [])  # the questions that the report shows
+    limits = StoredRecords[Limit]("limits", Limit)  # by agent
+    news = Stored[Sequence[str]]("news", [])  # what the user should hear at once, although it asks nothing
 
     budget = Stored[Mapping[str, float]]("budget", {})  # tokens, usd or both
     spent_before = Stored[Mapping[str, float]]("spent_before", {})  # when the user last renewed the budget

@@ -132,7 +132,7 @@ class _Writer:
         upstream = [
             run.tasks[name]
             for name in task.after
-            if not (run.tasks[name].dropped or run.tasks[name].set_aside)
+            if run.tasks[name].state == "done" and not run.tasks[name].set_aside
         ]
         if upstream:
             yield self.part("upstream", paths="\n".join(map(self._result, upstream)))
@@ -197,6 +197,9 @@ class _Writer:
         # After a crash or a limit, the reasons for which the work was sent back still hold.
         rejected = [attempt for attempt in earlier if attempt.outcome == "rejected" and attempt.marker]
         parts = []
+        if last.agent != self.job.agent and not self.run.playbook_name:
+            endings = (f"{one.agent}: {one_line(one.detail or one.outcome, 300)}" for one in earlier[-10:])
+            parts.append(self.part("takeover", history=fenced("\n".join(endings))))
         if rejected:
             version = self._result(task._replace(attempt=rejected[-1].number, note=""))
             parts.append(self.part("revise", reasons=fenced(rejected[-1].detail), version=version))

@@ -24,7 +24,7 @@ def tallies(tasks: Mapping[str, Task]) -> dict[str, Tally]:
     """The votes, by the id that the plan gave."""
     groups: dict[str, list[Task]] = {}
     for task in tasks.values():
-        if task.choices and not task.dropped:
+        if task.choices and not (task.dropped or task.shared_by):  # each item of a batch is its own question
             groups.setdefault(task.group or task.id, []).append(task)
     return {name: _tally(voters) for name, voters in groups.items()}
 

@@ -72,7 +72,9 @@ def lacks_driver(engine: Engine) -> bool:
     run = engine.run
     if run.ended or engine.is_held() or awaits_driver(run) or run.has_driver():
         return False
-    processes = (task.check or engine.transport_of(task).expires for task in open_tasks(run))
+    processes = (
+        task.check or engine.transport_of(task).expires for task in (*open_tasks(run), *engine.ready())
+    )
     return Chat(run).handed_over or any(processes) or bool(slow.running(run))
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from baton.base.text import one_line
 from baton.core.step import scheduler
 from baton.core.store.model import Task
@@ -73,7 +71,7 @@ def has_turn(run: Run, name: str) -> bool:
 
 
 def _is_moving(run: Run, project_name: str) -> bool:
-    moving = {task.id for task in scheduler.ready(run.tasks, (), math.inf)}
+    moving = {task.id for task in scheduler.ready(run.tasks, ())}
     moving |= {attempt.task for attempt in run.open_attempts() if not attempt.question}
     tasks = work(run, project_name) if project_name else []
     return any(task.id in moving or (task.gate and task.state == "running") for task in tasks)
