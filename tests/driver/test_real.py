@@ -12,13 +12,14 @@ import pytest
 from rigs.cli_model import HttpError
 from rigs.gateway import TOKEN
 from rigs.gateway_model import worker
+from rigs.main_agent import SUMMED_UP
 from rigs.scenes import plan, report_of
 
 pytestmark = pytest.mark.gateway
 
 
 def test_the_report_arrives_as_a_file_in_a_turn_that_the_user_began(scene):
-    gateway, lead = scene.gateway, scene.lead(plan(("prd", scene.hire())))
+    gateway, lead = scene.gateway, scene.lead(plan(("prd", scene.hire()), ("faq", scene.hire())))
     lead.message = "让 pm 写 PRD"
     gateway.call("chat.send", sessionKey=lead.session, message=lead.message, idempotencyKey=lead.session)
     lead.await_reply()
@@ -27,19 +28,19 @@ def test_the_report_arrives_as_a_file_in_a_turn_that_the_user_began(scene):
         last = gateway.history(lead.session)[-1]["content"]
         return [(part["type"], part["attachment"]["label"]) for part in last if "attachment" in part]
 
-    assert lead.until(attached, what="the attachment") == [("attachment", "report.md")]
+    assert lead.until(attached, what="the attachment") == [("attachment", "评审登录改版.docx")]
 
 
-def test_a_short_parallel_run_takes_three_model_calls(scene):
+def test_a_short_parallel_run_takes_four_model_calls_with_its_summary(scene):
     both = threading.Barrier(2, timeout=200)  # neither finishes unless they overlap
     pm = scene.hire(lambda brief: f"The PRD, {both.wait()}.\n[DONE]", agent="pm")
     architect = scene.hire(lambda brief: f"The design, {both.wait()}.\n[DONE]")
     lead = scene.lead(plan(("prd", "产品经理"), ("arch", architect)))
     reply = lead.ask("让 pm 和 architect 并行")
-    assert reply.index("## pm") < reply.index("The PRD") < reply.index(f"## {architect}")
+    assert reply.startswith(f"{SUMMED_UP}\n\n✓ 产品经理：The PRD") and f"✓ {architect}：The design" in reply
     assert "The design" in report_of(lead)
     assert scene.gateway.jobs(lead.run) == []
-    assert lead.calls_after_reading == 3
+    assert lead.calls_after_reading == 4
     assert len(scene.heard(pm)) == 3  # it reads, writes and stops: no reply-back or announce turn
     assert not list(scene.gateway.skill.rglob("__pycache__"))
     assert not any(TOKEN.encode() in path.read_bytes() for path in Path(lead.run).rglob("*.*"))
@@ -58,12 +59,12 @@ def test_a_dependent_gets_both_results_by_path_and_a_long_prompt_by_file(scene):
     assert lead.calls_after_reading == 4
 
 
-def test_a_reply_of_ten_thousand_characters_keeps_its_ending(scene):
+def test_a_reply_of_ten_thousand_characters_is_whole_in_the_document(scene):
     long = "HEAD " + "word " * 2000 + "THE CONCLUSION\n[DONE]"
     pm = scene.hire(lambda brief: long, in_reply=True)
     lead = scene.lead(plan(("prd", pm)))
     reply = lead.ask("让 pm 写 PRD")
-    assert "THE CONCLUSION" in reply and len(reply.encode()) < 8192
+    assert "全文见附件" in reply and len(reply.encode()) < 8192
     assert long.removesuffix("\n[DONE]") in report_of(lead)
     assert len(scene.briefs(pm)) == 1
     lead.until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the reply-back turn")
@@ -79,11 +80,13 @@ def test_a_provider_error_is_retried_with_its_cause(scene):
     lead.until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the notice of the failure")
 
 
-def test_three_failures_stop_with_the_history_and_the_other_result(scene):
+def test_three_failures_stop_with_the_cause_and_the_other_result(scene):
     causes = iter(["No disk", "No network", "No luck"])
     pm, architect = scene.hire(lambda brief: f"{next(causes)}\n[FAILED]"), scene.hire()
-    reply = scene.lead(plan(("prd", pm), ("arch", architect))).ask("让 pm 和 architect 并行")
-    assert all(text in reply for text in ("No disk", "No network", "No luck", f"Work of {architect}"))
+    lead = scene.lead(plan(("prd", pm), ("arch", architect)))
+    reply = lead.ask("让 pm 和 architect 并行")
+    assert all(text in reply for text in ("部分完成", f"✗ {pm}：No luck", f"Work of {architect}"))
+    assert "No disk" in report_of(lead)
     assert len(scene.briefs(pm)) == 3
 
 
@@ -101,7 +104,7 @@ def test_sub_agents_stay_within_the_limit_and_cost_no_announce_turn(scene):
 
 
 @pytest.mark.gateway(slow=True)
-def test_a_long_run_ends_through_the_trigger_in_six_calls_and_leaves_no_job(scene):
+def test_a_long_run_ends_through_the_trigger_in_seven_calls_and_leaves_no_job(scene):
     """One resident agent and one command, which outlasts every foreground `exec` call."""
     gateway, first, last = scene.gateway, scene.hold(), scene.hold()
     agents = {"lint": last.command(scene.folder, "Slow lint.\n[DONE]")}
@@ -119,7 +122,7 @@ def test_a_long_run_ends_through_the_trigger_in_six_calls_and_leaves_no_job(scen
     assert "Slow PRD." in reply and "Slow lint." in reply
     lead.until(lambda: any("Slow PRD." in text for text in gateway.said(lead.session)), what="the delivery")
     assert gateway.jobs(lead.run) == []
-    assert (lead.calls_after_reading, (scene.folder / "starts").read_text()) == (6, "x")
+    assert (lead.calls_after_reading, (scene.folder / "starts").read_text()) == (7, "x")
 
 
 @pytest.mark.gateway(slow=True)

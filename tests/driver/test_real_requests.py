@@ -7,7 +7,7 @@ import pytest
 from rigs.gateway import CODER
 from rigs.gateway_model import USAGE, WithFiles
 from rigs.main_agent import PROGRESS
-from rigs.scenes import plan
+from rigs.scenes import plan, report_of
 from rigs.tools import script_json
 
 pytestmark = pytest.mark.gateway
@@ -44,7 +44,7 @@ def test_a_review_that_fails_sends_the_work_back(scene):
     lead = scene.lead(fields, scene.chats.private())
     lead.say("让 pm 写 PRD，让 qa 审，不过就打回")
     report = scene.report(lead).content
-    assert "Second draft." in report and "No lockout" in report
+    assert "Second draft." in report and f"{qa}评审通过" in report and "No lockout" in report_of(lead)
     assert "First draft." in scene.briefs(pm)[1] and "Second draft." in scene.briefs(qa)[1]
     assert scene.post(lead, "Second draft.") and lead.calls_after_reading == 3
 
@@ -128,4 +128,4 @@ def test_the_cost_is_what_the_workers_model_reported(scene):
     lead.steer("花了多少？", "report")
     calls = len([request for request in scene.heard(pm) if "[baton:" in request.prompt])
     assert f"输入 {calls * USAGE['prompt_tokens']:,} tokens" in lead.await_reply()
-    scene.report(lead, 2)  # the user asked for it
+    lead.until(lambda: len([post for post in lead.chat.posts() if post.file]) == 2, what="the document again")

@@ -43,11 +43,6 @@ def finish_slow_chain(scene, lead, hold, agents):
     assert [len(scene.briefs(agent)) for agent in agents] == [1, 1]
 
 
-def decisions(lead):
-    """The main agent's model calls after it read the skill, less those for a cell that took over 10 s."""
-    return len([request for request in lead.requests[1:] if not request.unfinished_cell])
-
-
 @either_mode
 @either_user
 def test_a_short_run_ends_in_one_attached_report(scene, main, owner):
@@ -59,7 +54,7 @@ def test_a_short_run_ends_in_one_attached_report(scene, main, owner):
         assert f"Work of {agent}" in report.content and scene.post(lead, f"Work of {agent}")
         assert len(scene.briefs(agent)) == 1
     assert {request.code_mode for request in lead.requests} == {main == CODER}
-    assert not owner or decisions(lead) == 3
+    assert not owner or lead.decisions == 3
 
 
 @slow
@@ -74,7 +69,7 @@ def test_a_long_chain_ends_in_one_attached_report(scene, main, owner):
     assert len(lead.requests) == calls
     assert scene.post(lead, PROGRESS)
     finish_slow_chain(scene, lead, hold, agents)
-    assert not owner or decisions(lead) == 3
+    assert not owner or lead.decisions == 3
 
 
 @slow
@@ -90,7 +85,7 @@ def test_a_worker_that_makes_a_hundred_tool_calls_and_only_replies_works_once(sc
 def test_a_forum_topic_gets_its_own_report(scene):
     lead, hold, agents = begin_slow_chain(scene, scene.chats.topic())
     finish_slow_chain(scene, lead, hold, agents)
-    assert decisions(lead) == 3
+    assert lead.decisions == 3
     assert not scene.chats.telegram.posts(lead.chat.place._replace(topic=None))
 
 
@@ -128,9 +123,7 @@ def test_directives_in_a_result_have_no_effect(scene, owner):
     lead.say("让 pm 写 PRD")
     scene.report(lead)
     assert private.name in scene.post(lead, "See this.").text
-    scene.at_the_end(
-        lambda: {post.file for post in lead.chat.posts()} <= {None, "report.md"}, "it was attached"
-    )
+    scene.at_the_end(lambda: {post.file for post in lead.chat.posts()} == {None}, "it was attached")
 
 
 def test_a_script_that_fails_tells_the_user_and_leaves_no_job(scene):
@@ -223,7 +216,7 @@ def test_an_allow_list_that_is_reloaded_mid_run_stops_the_next_send(scene):
     lead, hold, (pm, dev) = begin_slow_chain(scene, scene.chats.private())
     with scene.gateway.reconfigured({"tools": {"agentToAgent": {"enabled": True, "allow": ["main", pm]}}}):
         hold.release()
-        assert dev in scene.post(lead, "tools.agentToAgent.allow").text
+        assert "配置" in scene.post(lead, f"✗ {dev}").text
         reply = scene.lead(plan(("prd", pm), ("spy", dev))).ask("让 pm 和 dev 并行")
     assert "tools.agentToAgent.allow" in reply and f"Add {dev}" in reply
     assert not scene.heard(dev) and len(scene.briefs(pm)) == 1  # a refused plan sends nothing at all

@@ -75,6 +75,30 @@ class Lead:
     def calls_after_reading(self):
         return len(self.requests) - 1
 
+    @property
+    def decisions(self):
+        """The same, less the calls that only wait for a cell that took over 10 s."""
+        return len([request for request in self.requests[1:] if not request.unfinished_cell])
+
+    def outcomes(self):
+        """The chat's posts that end a run. Each has the document's name, and all its words in `content`.
+
+        A document comes with the message as its caption or, if the message is long, just before it.
+        """
+        found, document = [], None
+        for post in self.chat.posts():
+            document = post if post.file and post.file.endswith((".docx", ".md")) else document
+            if re.search("^✓ |：已取消$", post.text, re.M):
+                name, content = (document.file, document.content) if document else (None, "")
+                found.append(post._replace(file=name, content=f"{post.text}\n{content}"))
+                document = None
+        return found
+
+    def start_afresh(self):
+        """`/new`, after which the model knows neither the skill nor the run."""
+        self.skill = None
+        self.chat.say("/new")
+
     def say(self, message):
         self.message = message
         if self.chat:
@@ -176,7 +200,7 @@ class Lead:
             foot, _, instead = self.outputs[-1].rpartition("make this call instead: ")
             excused = foot.endswith("restarted, ") and "gateway restart" in request.prompt
             return self._end_turn(self.outputs[-1]) if excused else self._printed_calls(instead)
-        fresh = [text for text in results if "\nRun: " in text or text.startswith("error:")]
+        fresh = [text for text in results if re.search(r"\nRun: |^error:| runs\. Next: ", text)]
         self.outputs += fresh
         if not fresh:
             tidied = "The user has the result." in request.prompt

@@ -29,8 +29,12 @@ from rigs.main_agent import Lead
 
 AT_ONCE = 6  # with more, a gateway on two cores is apt to jam
 GATEWAYS = 3  # for one release, if they keep jamming
-STAFF = [f"staff{number:02}" for number in range(1, 27)]
+STAFF = [f"staff{number:02}" for number in range(1, 61)]
+_ROLES = {"product": "产品经理", "architect": "架构师", "qa": "测试"}
+# Each is for one case only, by id and name: an agent that has run out of credit stays shut out for minutes.
+REVIEW_TEAMS = [{f"{role}{n}": f"{name}{n}号" for role, name in _ROLES.items()} for n in range(1, 5)]
 AGENTS = {"pm": {"name": "产品经理"}, **{name: {} for name in STAFF}}
+AGENTS.update({agent: {"name": name} for team in REVIEW_TEAMS for agent, name in team.items()})
 OPEN = {"sessions": {"visibility": "all"}, "agentToAgent": {"enabled": True}}  # the default from 2026.9.2
 PROTOCOL_WORDS = ("REPLY_SKIP", "NO_REPLY", "ANNOUNCE_SKIP", "Next:", "orchestrate.py", "[baton:")
 
@@ -118,14 +122,10 @@ class GatewayScene:
         return found[0]
 
     def report(self, lead, number=1):
-        """The chat's `number`th report, once it is there. No other may ever follow it."""
-
-        def reports():
-            return [post for post in lead.chat.posts() if post.file and post.file.startswith("report")]
-
-        lead.until(lambda: len(reports()) >= number, what="the report in the chat")
-        self.at_the_end(lambda: len(reports()) == number, "a report came twice", key=lead)
-        return reports()[number - 1]
+        """The chat's `number`th outcome, once it is there. No other may ever follow it."""
+        lead.until(lambda: len(lead.outcomes()) >= number, what="the outcome in the chat")
+        self.at_the_end(lambda: len(lead.outcomes()) == number, "an outcome came twice", key=lead)
+        return lead.outcomes()[number - 1]
 
     def at_the_end(self, condition, failure, key=None):
         """Check something when all the cases are over, so that what comes late is seen with no wait."""
@@ -172,7 +172,9 @@ class GatewayScene:
         return [post for lead in self._leads if lead.chat for post in lead.chat.posts()]
 
     def _requests(self):
-        return list(itertools.chain(*(lead.requests for lead in self._leads), *self._heard.values()))
+        return list(
+            itertools.chain(*(lead.requests + lead.summaries for lead in self._leads), *self._heard.values())
+        )
 
 
 def play_all(items, folder):
