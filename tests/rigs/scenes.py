@@ -166,7 +166,7 @@ class GatewayScene:
             lines.append((request.at, f"{request.agent} GOT {given}\n  SAID {str(request.answer)[:500]}"))
         lines = [f"{time.strftime('%X', time.localtime(at))} {text}" for at, text in sorted(lines)]
         text = "\n".join([f"{self.seconds:.0f} s", *lines]).replace(str(self.gateway.home), "~")
-        return re.sub(r"\s*Runtime: .*|let o=.*?return o|\"telemetry\":.*?\]\},", "", text)
+        return re.sub(r"\s*Runtime: .*|let a=.*?return a|\"telemetry\":.*?\]\},", "", text)
 
     def _posts(self):
         return [post for lead in self._leads if lead.chat for post in lead.chat.posts()]

@@ -1,9 +1,7 @@
 """The script job: the gateway makes a run's sends and delivers its end, with no model.
 
-The model has to write the script out, so it is as short as can be, and all that it decides is decided here.
-It runs `orchestrate.py courier`, makes the calls that come back, and goes round again while `more` is set.
-Then it returns the last answer to OpenClaw, which sends any `notify` to the chat and runs the job again a
-second later. With `end`, it removes its own job first. So it does after three failures, to tell the user.
+Its script (scripts.py) only runs `orchestrate.py courier` and makes the calls that come back. All that the
+job decides is decided here, one round at a time.
 """
 
 from __future__ import annotations
@@ -26,28 +24,18 @@ from baton.core.control import answers
 from baton.core.control.questions import Question
 from baton.core.step.engine import Engine
 from baton.core.store.run import Run
-from baton.driver.chat import needs, to_user, wakeups
+from baton.driver.chat import needs, scripts, to_user, wakeups
 from baton.driver.chat.state import Chat, Message
 from baton.driver.chat.words import say
 from baton.driver.wiring import engine_for, sessions_of
 from baton.keys import summary
-from baton.openclaw.host import Call, Host, js_string
+from baton.openclaw.host import Call, Host
 
 # By default OpenClaw gives each run of a script 300 s and 50 tool calls.
 SHIFT_SECONDS, SHIFT_CALLS = 100.0, 20  # after either, the script returns and is run afresh
 BETWEEN_ROUNDS = 15.0  # seconds, on a busy gateway
 SEND_BYTES = 4_000  # of one round's sends, which keeps them under 20
 
-_SCRIPT = (
-    "let o={more:1},f=0,x;"
-    "do try{o=JSON.parse(/^{.*/m.exec((await exec({command:%s,yieldMs:12e4,"
-    "env:{BATON_JOB:JSON.stringify([trigger.state,o.more,x])}})).aggregated)[0]);"
-    "x=[];for(let c of o.calls)x.push(await globalThis[c.tool](c.args).catch(String))}"
-    "catch{if(++f>2)o={end:1,notify:%s}}while(o.more);"
-    "if(o.end)for(let j of(await automations({action:'list'})).jobs)"
-    "if(j.name==%s)await automations({action:'remove',jobId:j.id});"
-    "return o"
-)
 # After such an error the send may have gone out. If it has not, the transport finds it lost.
 _UNCERTAIN = re.compile(r"time(d )?out|closed|abort|drain|restart", re.I)
 
@@ -65,7 +53,7 @@ def job_call(run: Run, host: Host) -> Call:
     chat = Chat(run)
     name = f"{wakeups.job_name(run)}-{chat.job_number}"
     line = command("orchestrate", "courier", run.folder, chat.job_number)
-    script = _SCRIPT % (js_string(line), js_string(say(run.lang, "job_failed")), js_string(name))
+    script = scripts.shortened(scripts.COURIER, COMMAND=line, FAILED=say(run.lang, "job_failed"), NAME=name)
     job = {
         "name": name,
         "declarationKey": name,  # adding it twice leaves one job

@@ -9,18 +9,13 @@ from typing import Any
 
 from baton.base.shell import command
 from baton.core.store.run import Run
+from baton.driver.chat import scripts
 from baton.driver.chat.state import JOB_SEEN, Chat
-from baton.openclaw.host import Call, Host, js_string
+from baton.openclaw.host import Call, Host
 
 YIELD_MS = 120_000  # the longest that OpenClaw lets an `exec` call stay in the foreground
 FIRST_DELAY, LONGEST_DELAY, ONLY_DELAY = 120, 1800, 900  # seconds until a timed wake-up
 
-# Fires when the first line changes, a failed check included. A turn may ignore it, so it fires twice more,
-# ten checks apart.
-_TRIGGER = (
-    "const r=await exec({command:%s,yieldMs:28000}),t=String(r?.aggregated??'').trim(),k=/.*/.exec(t)[0],"
-    "s=trigger.state,n=k==s?.k?-~s.n:0;json({fire:k!='QUIET'&&[0,10,20].includes(n),message:t,state:{k,n}})"
-)
 _TRIGGERED = "Baton: do as the lines below say. If they show an error, tell the user and remove this job."
 
 
@@ -74,13 +69,14 @@ def where_the_id_is(run: Run) -> str:
 
 
 def trigger_call(run: Run, host: Host, spawns: bool) -> Call:
+    check = command("check_status", run.folder, "--trigger")
     # Without bestEffort, the job stalls until every sub-agent of a woken turn has ended.
     delivery = {"delivery": {"mode": "announce", "bestEffort": True}} if spawns else {}
     job = {
         "name": job_name(run),
         "declarationKey": job_name(run),  # adding it twice leaves one job
         "schedule": {"kind": "every", "everyMs": 30_000},
-        "trigger": {"script": _TRIGGER % js_string(command("check_status", run.folder, "--trigger"))},
+        "trigger": {"script": scripts.shortened(scripts.TRIGGER, COMMAND=check)},
         "sessionTarget": "current",
         "payload": {"kind": "agentTurn", "message": _TRIGGERED, "lightContext": True, "timeoutSeconds": 0},
         **delivery,
