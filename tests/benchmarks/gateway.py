@@ -2,7 +2,7 @@
 
 That release is installed in the workspace of a second main agent. Its plans are the cheapest that it takes:
 all rounds in one plan. Bytes written are those of the tool calls, since a scripted model's prose says nothing
-about a real one's. That leaves out the summary, which only the first release has the model write.
+about a real one's. That leaves out the summary, which answer.py measures.
 
 The short cases take turns while the long ones wait. BATON_BENCH_SECONDS shortens those, for a trial.
 """
@@ -23,6 +23,7 @@ from rigs.tools import REPO
 RELEASE, RELEASED = "83ccb8c", "released"  # the commit, and the main agent that has it
 SECONDS = int(os.environ.get("BATON_BENCH_SECONDS") or polling.LONG)
 CHAINS = [(5, "main"), (5, CODER), (5, RELEASED), (1, "main"), (1, CODER), (1, RELEASED)]
+CHAIN_CALLS = 3  # start, add the job, say who has what. One final result needs no summary.
 FIVE = ["pm", "architect", "dev", "qa", "sec"]
 GOAL = "评审登录改版"
 REVIEW = "从你的职责出发评审登录改版方案：改用手机验证码登录，保留密码登录。列出风险和建议。"
@@ -89,7 +90,10 @@ def start_chain(gateway, length, main):
 
 
 def report(lead):
-    (post,) = lead.until(lambda: [post for post in lead.chat.posts() if post.file], SECONDS + 600)
+    def documents():
+        return [post for post in lead.chat.posts() if post.file]
+
+    (post,) = lead.until(documents if f":{RELEASED}:" in lead.session else lead.outcomes, SECONDS + 600)
     return post
 
 
@@ -113,10 +117,11 @@ def chain_rows(chains):
     for (length, main), lead in chains.items():
         if main == RELEASED:
             continue
-        calls, before = lead.calls_after_reading, chains[length, RELEASED].calls_after_reading
-        mode, limit, beside = (" in Code Mode", 4, "cannot run") if main == CODER else ("", 5, before)
-        measure = f"Main agent's calls{mode}, a chain of {length} that lasts {SECONDS} s"
-        yield measure, f"{calls} ({RELEASE}: {beside})", f"at most {limit}", calls <= limit
+        calls = lead.calls_after_reading + len(lead.summaries)
+        before = chains[length, RELEASED].calls_after_reading
+        mode, beside = (" in Code Mode", "cannot run") if main == CODER else ("", before)
+        measure = f"Model calls{mode}, a chain of {length} that lasts {SECONDS} s"
+        yield measure, f"{calls} ({RELEASE}: {beside})", f"at most {CHAIN_CALLS}", calls <= CHAIN_CALLS
     ours, theirs = (
         [delay(lead) for (_, main), lead in chains.items() if (main == RELEASED) == released]
         for released in (False, True)

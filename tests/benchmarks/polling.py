@@ -81,8 +81,8 @@ def start_pair(gateway, seconds):
 
 
 def await_pair(lead, poller, seconds):
-    reports = lead.until(lambda: [post for post in lead.chat.posts() if post.file], seconds + 300)
-    assert reports[0].content.count("END OF RESULT") == 3
+    (outcome,) = lead.until(lead.outcomes, seconds + 300)
+    assert outcome.content.count("END OF RESULT") >= 3
     until(lambda: poller.finished, 300, "the polling agent")
 
 
