@@ -10,8 +10,8 @@ from baton.base.text import clip
 from baton.core.transport import ERROR
 from baton.core.work import secrets
 from baton.driver.wiring import engine_for
+from baton.report.excerpts import salvage
 from baton.report.status import run_object
-from baton.report.summary import salvage
 from rigs.scene import Scene, Talker
 
 KEY = "sk-made-up-1234567890abcdefghij"

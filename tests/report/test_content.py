@@ -4,7 +4,7 @@ from baton.core.playbook import Playbook
 from baton.core.store.model import Task
 from baton.core.transport import ENDED
 from baton.report.documents.content import gather
-from baton.report.summary import summary
+from baton.report.excerpts import summary
 from rigs.puppet import Stage
 
 

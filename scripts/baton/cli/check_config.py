@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from baton.base.console import Parser, add_json, emit
 from baton.base.shell import in_exec
-from baton.driver.chat.outlook import delivery_check
+from baton.driver.chat.route_check import delivery_check
 from baton.openclaw.doctor.diagnosis import Query, diagnose
 
 

@@ -8,7 +8,7 @@ import os
 from baton.base.console import Parser, add_json, amount, emit
 from baton.core.store.folders import find_run
 from baton.core.store.ledger import DamagedLedger
-from baton.driver.show import show
+from baton.driver.advice import show
 from baton.driver.wiring import Wiring, hooks_for
 
 _SOURCE = "a run's folder or id (default: the latest), or sessions_list output in a file or on stdin"

@@ -11,8 +11,8 @@ from baton.base.console import Output, Parser
 from baton.base.shell import command
 from baton.core.plan.parse import parse_plan
 from baton.core.store.folders import create_run, in_installed_skill, outputs
+from baton.driver.advice import show
 from baton.driver.arguments import add_out
-from baton.driver.show import show
 from baton.driver.wiring import Wiring, engine_for
 
 

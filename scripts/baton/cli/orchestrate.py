@@ -45,7 +45,7 @@ def main(argv: list[str]) -> int:
 
 def report_damage(error: DamagedLedger, as_json: bool) -> int:
     """The ledger is gone, but what the agents wrote is not."""
-    from baton.report.summary import salvage
+    from baton.report.excerpts import salvage
 
     if as_json:
         results = [str(path) for path in sorted(error.folder.glob("results/*.md"))]

@@ -8,12 +8,12 @@ from baton.core.control import answers
 from baton.core.store.folders import find_run
 from baton.core.store.run import Run
 from baton.driver import drive as driving
+from baton.driver.advice import show
 from baton.driver.arguments import add_plan_options, add_run, add_start_options, start_settings
 from baton.driver.chat import trigger
 from baton.driver.chat.decide import WOKEN
 from baton.driver.chat.script_job import serve
 from baton.driver.plans import open_plan
-from baton.driver.show import show
 from baton.driver.wiring import engine_for
 
 

@@ -1,1 +1,1 @@
-"""Who advances a run, and what its reader is told to do next."""
+"""Which process takes a run's steps, and what the model or person who ran a command is told to do next."""

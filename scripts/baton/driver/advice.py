@@ -1,16 +1,19 @@
-"""The next step for a run as it stands, with commands that work from any folder."""
+"""Showing a run together with its next step, in commands that work from any folder."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from baton.base import locks
+from baton.base.console import Output, json_output
 from baton.base.shell import command, in_exec
 from baton.core.control.questions import Option, Question
+from baton.core.playbook import Playbook
 from baton.core.store.run import Run
 from baton.core.transport import Job
 from baton.driver.chat.state import WAITER_LOCK, Chat
-from baton.report.status import Attached, attachment
+from baton.report.status import Attached, attachment, exit_status, run_object, status_text
 
 MAX_QUESTIONS = 3  # that get their commands spelt out
 
@@ -92,3 +95,16 @@ def _option(run: Run, option: Option, *words: str) -> str:
 
 def _on(run: Run, verb: str, *more: str) -> str:
     return command("orchestrate", verb, run.folder, *more)
+
+
+def run_fields(run: Run, playbook: Playbook, lines: Sequence[str] = ()) -> dict[str, Any]:
+    """The run object. `lines` take the place of the usual next step."""
+    return {**run_object(run, playbook), "calls": [], "next": "\n".join(lines) or next_step(run)}
+
+
+def show(
+    run: Run, playbook: Playbook, as_json: bool, lines: Sequence[str] = (), results: bool | None = None
+) -> Output:
+    if as_json:
+        return json_output(run_fields(run, playbook, lines), exit_status(run))
+    return Output(status_text(run, playbook, lines or [next_step(run)], results), exit_status(run))

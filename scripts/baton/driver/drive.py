@@ -1,4 +1,9 @@
-"""The one choice of who drives a run, for plans and playbooks alike."""
+"""Who takes a run's steps, for plans and playbooks alike.
+
+In a terminal, the command itself does until the run ends. In a chat a command must return soon, so it takes a
+few steps and says which calls keep the run going. A driver is a background process that lasts as long as the
+run: `orchestrate.py drive`.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,11 @@ from baton.base.shell import in_exec
 from baton.core.store.run import Run
 from baton.core.transport import transport_for
 from baton.core.work import answer
-from baton.driver.advice import next_step
+from baton.driver.advice import next_step, show
 from baton.driver.chat import attachments, needs, summing_up
 from baton.driver.chat.decide import Woken
 from baton.driver.chat.state import Chat
 from baton.driver.chat.turn import Conversation
-from baton.driver.show import show
 from baton.driver.wiring import Wiring, engine_for, sessions_of
 from baton.report import sharing
 from baton.report.status import attachment
@@ -78,6 +82,7 @@ def drive(run: Run) -> Engine:
     engine = engine_for(run)
 
     def never() -> bool:
+        """It never stops the engine. It is the one place that is called between steps."""
         needs.note_questions(run, shown=False)
         return False
 
@@ -120,7 +125,7 @@ def cancelling(run: Run) -> Iterator[None]:
 
 
 def closed(engine: Engine, as_json: bool, warnings: Sequence[str] = ()) -> Output:
-    """A run that has just been cancelled, with what its reader must tidy."""
+    """A run that has just been cancelled, with the calls that stop its sub-agents."""
     talk = Conversation(engine, as_json)
     talk.has_cancelled = True
     return talk.speak(waited=False, notes=warnings)
@@ -140,7 +145,7 @@ def _hand_over(run: Run, as_json: bool, session: str) -> Output:
 
 
 def _has_residents(run: Run) -> bool:
-    """Also those that have no task yet, since a playbook may give them one."""
+    """Whether the run has an OpenClaw agent. One with no task counts, as a playbook may give it one."""
     specs = [run.spec(task) for task in needs.open_tasks(run)]
     named = [spec for name, spec in run.agents.items() if name != "*"]
     transports = Wiring(run.settings)

@@ -33,7 +33,7 @@ def _find(package: str, name: str, what: str, within: str = "") -> ModuleType:
 
 
 class Wiring:
-    """The transports of one process. `hand_out` says that a model reads its output and can make calls."""
+    """The transports of one process. With `hand_out`, a model or a job is there to make their sends."""
 
     def __init__(self, settings: Mapping[str, Any], hand_out: bool = False) -> None:
         self.settings = settings

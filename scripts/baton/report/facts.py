@@ -1,4 +1,4 @@
-"""What the status, the summary and both reports say alike, as plain lines."""
+"""What the status, the chat and the documents say alike, as plain lines."""
 
 from __future__ import annotations
 

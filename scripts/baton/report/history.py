@@ -17,7 +17,7 @@ LOG_BYTES = 7_000
 
 def events(run: Run, names: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Oldest first. A task's name also stands for its gates, and a group's for its tasks."""
-    wanted = {task.id for task in run.tasks.values() if {task.id, task.group, task.gate_of} & set(names)}
+    wanted = {task.id for task in run.tasks.values() if {task.id, task.group, task.serves} & set(names)}
     for name in set(names) - wanted - {task.group for task in run.tasks.values()}:
         run.task(name)
     found = []

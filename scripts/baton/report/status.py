@@ -22,12 +22,12 @@ OUTPUT_BYTES = 7_500
 
 
 class Attached(State):
-    """A file that a playbook has made for the user, to go in place of the report."""
+    """What a playbook puts in place of the defaults: its own file for the user, and its own commands."""
 
     folder = Stored("attach_from", "")
     name = Stored("attach", "")
-    answer_with = Stored[Sequence[str]]("answer_with", [])  # the playbook's command that takes an answer
-    offer_with = Stored[Sequence[str]]("offer_with", [])  # and the one that takes a next action
+    answer_with = Stored[Sequence[str]]("answer_with", [])  # takes the answer to a question
+    offer_with = Stored[Sequence[str]]("offer_with", [])  # takes the user's pick after the end
 
 
 def attach_command(run: Run, session: str) -> str:
@@ -140,9 +140,9 @@ def _indented(lines: Sequence[str], limit: int) -> str:
 
 
 def _results(run: Run, room: int) -> str:
-    from baton.report.summary import summary  # check_status.py starts faster without it
+    from baton.report.excerpts import excerpts  # check_status.py starts faster without it
 
-    return summary(run, room)
+    return excerpts(run, room)
 
 
 def _task_lines(run: Run) -> str:

@@ -40,8 +40,8 @@ _PLAIN_NAME = re.compile(r"\w[\w .,+()（）-]*")
 
 
 def of_run(run: Run) -> list[Path]:
-    """The report, or what a playbook made in its place, and then what the workers made."""
-    done = (task for task in run.tasks.values() if task.state == "done" and not task.gate_of)
+    """The document, or what a playbook made in its place, and then what the workers made."""
+    done = (task for task in run.work() if task.state == "done")
     return [Path(attachment(run)), *(path for task in done for path in artifacts(run, task))]
 
 
@@ -50,7 +50,7 @@ def judged(run: Run, question: Question) -> Task | None:
     task = run.tasks.get(question.task)
     if not task or "accept" not in question.option_keys:
         return None
-    task = run.tasks.get(task.gate_of, task)
+    task = run.tasks.get(task.serves, task)
     return task if result_text(run, task) else None
 
 
@@ -85,6 +85,7 @@ def advice(run: Run, attached: Sequence[Path], named: Sequence[Path] = (), woken
 
 
 def _confining_workspace(run: Run, host: Host) -> Path | None:
+    """The sender's workspace, if tools.fs.workspaceOnly keeps it from attaching any file outside."""
     agent, _ = sender_of(run, host)
     try:
         confined = tool_setting(host, agent, "fs", "workspaceOnly")

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple, Optional
 
 from baton.driver.chat.routes import Route
 
-# How this turn began: a job woke it and is still there, or has been removed; a background `wait` ended.
+# How this turn began. Empty: the user wrote. "kept" and "removed": a job of Baton's woke it, and is still
+# there or is not. "exit": a background `wait` ended.
 Woken = Literal["", "kept", "removed", "exit"]
 WOKEN = ("kept", "removed", "exit")
 
@@ -33,19 +34,19 @@ class Situation(NamedTuple):
     route: Route = "trigger"
     woken: Woken = ""
     arranged: bool = False  # the route's job or background command is there already
-    may_block: bool = True  # whether the model can sit in a `wait` cheaply
+    may_block: bool = True  # whether the model may sit in a `wait`: see Reader.may_block
     waited: bool = False  # this command has just waited its time out
     spare_wait: bool = False  # nothing will wake the model, and it may wait once more
     ended: bool = False
     told: bool = False  # the ending has been delivered
-    removal_ends_turn: bool = False  # then the job stays until it wakes the model once more
+    removal_ends_turn: bool = False  # an old release, where the job can go only after the delivery
     new_question: bool = False
     stuck: bool = False  # only a person can move the run on
     idle: bool = False  # and no agent is left whose work could end meanwhile
     calls: bool = False  # this output has sends, or starts a driver
     backlog: bool = False  # more sends are ready than fit in one output
-    own_task: bool = False
-    spawns: bool = False
+    own_task: bool = False  # the plan gives the main agent itself a task, which is still to do
+    spawns: bool = False  # the run has sub-agents
 
 
 class Orders(NamedTuple):

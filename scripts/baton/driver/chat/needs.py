@@ -68,7 +68,10 @@ def awaits_driver(run: Run) -> bool:
 
 
 def lacks_driver(engine: Engine) -> bool:
-    """Workers that are processes must not hang from a short `exec` call, and a lost driver is replaced."""
+    """Whether the run needs a driver and has none.
+
+    OpenClaw stops every process that an `exec` call leaves behind, so only a driver may start workers there.
+    """
     run = engine.run
     if run.ended or engine.is_held() or awaits_driver(run) or run.has_driver():
         return False

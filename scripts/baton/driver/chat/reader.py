@@ -37,6 +37,7 @@ class Reader:
 
     @cached_property
     def facts(self) -> Facts:
+        """What the config and the chat allow, less what has already been tried and failed."""
         chat, (agent, session) = self.chat, sender_of(self.run, self.host)
         self._note_origin(agent, session)
         facts = routes.facts_of(self.host, agent, session, chat.origin)
@@ -74,7 +75,7 @@ class Reader:
         return not (self.delegates or self.chat.code_mode or needless)
 
     def _note_origin(self, agent: str, session: str | None) -> None:
-        # A woken turn has no message of the user's, and the oldest releases have one route for every chat.
+        # A woken turn has no message of the user's to go by. On the oldest releases the chat does not matter.
         if self.woken or self.no_job or not self.host.release.has("woken_turn_adds_no_job"):
             return
         # Once the chat is known, a silent gateway must not hold up each later command.

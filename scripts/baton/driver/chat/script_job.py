@@ -41,10 +41,10 @@ _UNCERTAIN = re.compile(r"time(d )?out|closed|abort|drain|restart", re.I)
 
 
 class Shift(NamedTuple):
-    """One run of the script. The script hands this back with each round."""
+    """One run of the script, which has many rounds. It hands this back to the courier in each."""
 
-    until: float
-    calls: int = 0
+    until: float  # when it should return, to stay within OpenClaw's limit
+    calls: int = 0  # the tool calls that it has made
     sent: Sequence[Sequence[Any]] = ()  # the task and the attempt of each of the last round's sends
     stopped: bool = False  # whether it has tried to stop the sessions that the run gave up
 

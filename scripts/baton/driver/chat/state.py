@@ -39,22 +39,23 @@ class Chat(State):
     stopping = Stored("stopping", False)  # a `cancel` in the chat is under way, and will tell them itself
     shown_questions: Stored[Sequence[str]] = Stored("shown", [])
 
-    # The script job. One that has been told to end is never used again: the next has a new number.
+    # The script job. A job that was told to end may still be leaving, so the next one gets a new number.
     job_number = Stored("job_number", 1)
-    job_heard = Stored("job_heard", 0)  # the number of the last one that ran
-    job_offers = Stored("job_offers", 0)  # since a job was last heard from
+    job_heard = Stored("job_heard", 0)  # the number of the last job that ran
+    job_offers = Stored("job_offers", 0)  # how often the model was asked to add one since then
     message = StoredRecord("job_message", Message())
 
     # Waking the model
-    wake_offers = Stored("wake_job", 0)
+    wake_offers = Stored("wake_job", 0)  # how often it was asked to add a trigger or a timed job
     timer = Stored[Sequence[float]]("timed", [0, 0.0])  # timed wake-ups in a row; when the next is due
-    spare_waits = Stored("spare_waits", 0)
+    spare_waits = Stored("spare_waits", 0)  # the waits that it has made because nothing can wake it
     last_wake = Stored("last_wake", "")  # what a background `wait` last ended for
     repeats = Stored("wake_repeats", 0)  # how often it has ended for that again
+    # The tasks that were ready and yet not sent at the last step, and those that were out at the time.
     held: Stored[Mapping[str, Sequence[str]]] = Stored("held", {"tasks": [], "open": []})
 
     # The lasting driver
-    handed_over = Stored("handed_over", False)
+    handed_over = Stored("handed_over", False)  # the run was started with --detach, so it must have one
     driver_asked: Stored[Sequence[float]] = Stored("driver_asked", [0, 0.0])  # how often in vain; when last
 
     @property

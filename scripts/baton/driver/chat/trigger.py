@@ -1,6 +1,6 @@
 """Watching for the model: whether it has something new to do.
 
-`check_status.py RUN --trigger` looks once, and only reads. Its first line is QUIET, or WAKE with a digest of
+`check_status.py RUN --trigger` only looks, once. Its first line is QUIET, or WAKE with a digest of
 what there is to do, and the job fires when that line changes. The rest is all that the woken turn knows, so
 it gives the calls in full. `wait --background` keeps looking, and wakes the model by ending.
 """
@@ -29,7 +29,7 @@ LOOK_SECONDS = 1.0
 REPEATS, REPEAT_SECONDS = 2, 30.0
 BATCH_SECONDS = 120.0  # a playbook's result may wait this long for the rest of its wave
 
-END, TIDY = "end", "tidy"
+END, TIDY = "end", "tidy"  # deliver the ending; only remove the job, as the user has had it
 
 
 def task_marks(tasks: Iterable[Task]) -> list[str]:
@@ -66,7 +66,10 @@ def await_news(run: Run) -> Output:
 
 
 def _found_news(engine: Engine) -> bool:
-    """What the last wake-up left undone wakes the model twice more, and then is no news."""
+    """Watch until the model has something to do. False if it never will.
+
+    A woken model may ignore its orders. The same orders wake it REPEATS more times, and then no longer.
+    """
     run, chat = engine.run, Chat(engine.run)
     known, again = chat.last_wake, run.now() + REPEAT_SECONDS
     while True:
@@ -81,12 +84,13 @@ def _found_news(engine: Engine) -> bool:
                 chat.last_wake, chat.repeats = mark, chat.repeats + 1 if is_repeat else 0
             return True
         known = mark
-        # The first look waited for the gateway: without its view, old news would seem to come anew.
+        # Only the first look waits for the gateway. Later ones use its last answer while the next is read.
         sessions_of(engine).poller.polling = True
         time.sleep(LOOK_SECONDS)
 
 
 def things_to_do(engine: Engine) -> list[str]:
+    """A short name for each thing that needs the model. It looks ahead on a copy, and changes nothing."""
     run, chat = engine.run, Chat(engine.run)
     driven = run.has_driver()
     if run.ended:

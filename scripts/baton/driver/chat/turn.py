@@ -11,12 +11,12 @@ from baton.base.console import Output, json_output
 from baton.base.shell import command, in_exec
 from baton.core.step.engine import Engine
 from baton.driver import advice
+from baton.driver.advice import run_fields, show
 from baton.driver.chat import needs, script_job, summing_up, to_model, to_user, trigger, wakeups
 from baton.driver.chat.decide import Action, Situation, Woken, decide
 from baton.driver.chat.reader import Reader
 from baton.driver.chat.routes import Route
 from baton.driver.chat.state import Chat
-from baton.driver.show import run_fields, show
 from baton.driver.wiring import sessions_of
 from baton.keys import summary
 from baton.openclaw.host import Call

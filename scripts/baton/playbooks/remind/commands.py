@@ -15,8 +15,8 @@ from baton.base.shell import command
 from baton.base.text import language
 from baton.core.store.folders import create_run, outputs, run_folders, starting
 from baton.core.store.run import Run
+from baton.driver.advice import run_fields
 from baton.driver.detach import detach
-from baton.driver.show import run_fields
 from baton.driver.wiring import engine_for
 from baton.playbooks.kit.runs import readable
 from baton.playbooks.remind import schedule

@@ -12,9 +12,8 @@ from baton.base.shell import command
 from baton.base.text import language, printable
 from baton.core.control import answers
 from baton.core.store.run import Run
-from baton.driver.advice import from_chat
+from baton.driver.advice import from_chat, show
 from baton.driver.arguments import add_cost_options, add_language, add_run_options, starter_language
-from baton.driver.show import show
 from baton.driver.wiring import engine_for, engine_to_cancel
 from baton.playbooks.kit import windows
 from baton.playbooks.kit.runs import renew_cost_options

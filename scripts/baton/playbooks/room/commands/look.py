@@ -13,8 +13,7 @@ from baton.base.console import FAILURE, GOOD, NOT_YET, Output, Parser, output
 from baton.base.errors import BatonError
 from baton.base.text import fenced
 from baton.core.store.run import Run
-from baton.driver.advice import goes_on_by_itself
-from baton.driver.show import show
+from baton.driver.advice import goes_on_by_itself, show
 from baton.playbooks.room import choices, opening
 from baton.playbooks.room.commands.operate import room_command
 from baton.playbooks.room.documents import board

@@ -13,9 +13,8 @@ from baton.base.text import fenced, one_line
 from baton.core.control import answers
 from baton.core.store.run import Run
 from baton.driver import drive
-from baton.driver.advice import next_step
+from baton.driver.advice import next_step, show
 from baton.driver.arguments import add_run
-from baton.driver.show import show
 from baton.driver.wiring import engine_for
 from baton.playbooks.kit.windows import close_session
 from baton.playbooks.team import acceptance, tree, windows

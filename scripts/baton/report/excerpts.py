@@ -1,4 +1,4 @@
-"""Each agent's result and attempts, cut down for the chat."""
+"""The answer and an excerpt of each result, for a terminal or for a model that was asked about the run."""
 
 from __future__ import annotations
 
@@ -15,18 +15,19 @@ from baton.core.work.secrets import hide_inherited
 from baton.report import facts
 from baton.report.facts import describe
 
-SUMMARY_BYTES = 5_500
-SUMMARY_TASKS = 16
+SALVAGE_BYTES, MAX_TASKS = 2_750, 16
 
 
-def summary(run: Run, limit: int = SUMMARY_BYTES) -> str:
-    """Each agent's result under its name, within `limit` bytes. When tasks must go, trouble stays."""
+def excerpts(run: Run, limit: int) -> str:
+    """Each agent's result under its name, within `limit` bytes. Of too many, those in trouble are shown."""
     # A gate's verdict is already under the task that it judged.
-    tasks = [task for task, _ in facts.shown_tasks(run) if not (task.gate_of and task.state == "done")]
+    tasks = [task for task, _ in facts.shown_tasks(run) if not (task.owner and task.state == "done")]
+    flagged = {flag.task for flag in answer.flags(run)}
     by_concern = sorted(
-        reversed(tasks), key=lambda task: (task.state in ("done", "skipped"), not task.attempt)
+        reversed(tasks),
+        key=lambda task: (task.state in ("done", "skipped") and task.id not in flagged, not task.attempt),
     )
-    shown = {task.id for task in by_concern[:SUMMARY_TASKS]}
+    shown = {task.id for task in by_concern[:MAX_TASKS]}
     entries = [_entry(run, task, limit) for task in tasks if task.id in shown]
     cost, given = facts.cost_line(run), answer.of_run(run)
     # One final result is its own answer, and stands among the others.
@@ -38,11 +39,9 @@ def summary(run: Run, limit: int = SUMMARY_BYTES) -> str:
         - len(cost.encode())
         - sum(len(heading.encode()) + 20 for heading, _ in entries)
     )
-    shares = {}
+    shares = {}  # the shortest take theirs first, which leaves more for the long ones
     for left, (heading, text) in enumerate(sorted(entries, key=lambda entry: len(entry[1].encode()))):
-        shares[heading] = clip(
-            text, max(0, room) // (len(entries) - left)
-        )  # short ones leave more for the rest
+        shares[heading] = clip(text, max(0, room) // (len(entries) - left))
         room -= len(shares[heading].encode())
     blocks = [f"{heading}\n{_quoted(shares[heading])}".strip() for heading, _ in entries]
     if len(tasks) > len(shown):
@@ -85,14 +84,14 @@ def _quoted(text: str) -> str:
 
 
 def salvage(folder: Path) -> str:
-    """A summary from the result files alone, for a run whose ledger is damaged."""
+    """Excerpts from the result files alone, for a run whose ledger is damaged."""
     paths = sorted((folder / "results").glob("*.md"))
     blocks = []
-    for path in paths[:SUMMARY_TASKS]:
+    for path in paths[:MAX_TASKS]:
         result = read_result(path)
         text = clip(
             result.problem or hide_inherited(result.text.strip()),
-            SUMMARY_BYTES // 2 // min(len(paths), SUMMARY_TASKS),
+            SALVAGE_BYTES // min(len(paths), MAX_TASKS),
         )
         blocks.append(f"## {one_line(path.name)}\n{fenced(text)}")
     return "\n".join([*blocks, f"{len(paths)} result files are in {folder / 'results'}"])
