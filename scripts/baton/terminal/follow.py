@@ -124,7 +124,7 @@ class Follower:
     def _is_over(self, turn: Turn, screen: Screen, rested: float) -> bool:
         if screen.state == EXITED:
             return bool(turn.ending in ("end", "error") or _is_answer(turn.reply))
-        if self.transcript and self.transcript.turns()[-1].offset != turn.offset:
+        if self.transcript and any(later.offset > turn.offset for later in self.transcript.turns()):
             return True  # a later turn has begun
         if turn.ending or not turn.reply:
             return turn.ending in ("end", "error") and screen.state in (IDLE, ERROR)

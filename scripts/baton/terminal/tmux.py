@@ -62,7 +62,15 @@ _VARIABLES = (
 # Titles and paths may hold any character, so the separators are ones that nobody can foresee.
 _FIELD, _END = (f"<{os.urandom(4).hex()}>" for _ in range(2))
 _FORMAT = _FIELD.join(f"#{{{name}}}" for name in _VARIABLES.split()) + _END
-_GONE = ("no server running", "error connecting", "can't find", "server exited", "no current", "no such")
+_GONE = (
+    "no server running",
+    "error connecting",
+    "can't find",
+    "server exited",
+    "lost server",
+    "no current",
+    "no such",
+)
 
 
 def _parse(record: str) -> Pane:
@@ -123,11 +131,15 @@ class Tmux:
 
     def capture(self, pane_id: str, *flags: str) -> tuple[Pane, str]:
         """A pane and its screen, as of one instant."""
-        show = ["display-message", "-p", "-t", pane_id, _FORMAT]
-        record, _, screen = self.run(show, ["capture-pane", "-p", "-t", pane_id, *flags]).partition(
-            _END + "\n"
-        )
-        return _parse(record), screen
+        show = ["display-message", "-p", "-t", pane_id]
+        # A server that dies in mid-answer leaves its client with status 0, so the answer marks its own end.
+        # The second try tells such a death from an answer that was cut short for another reason.
+        for _ in range(2):
+            answer = self.run([*show, _FORMAT], ["capture-pane", "-p", "-t", pane_id, *flags], [*show, _END])
+            parts = answer.split(_END + "\n")
+            if len(parts) == 3:
+                return _parse(parts[0]), parts[1]
+        raise NoPane("tmux ended before it had answered")
 
     def find(self, target: str) -> Pane:
         """The pane that `%ID`, `SESSION`, `SESSION:WINDOW` or `SESSION:WINDOW.PANE` names.
