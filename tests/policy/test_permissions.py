@@ -4,8 +4,9 @@ import pytest
 
 from baton.base.errors import BatonError
 from baton.policy import permissions
-from baton.policy.requests import allows
+from baton.policy.requests import allows, allows_powershell
 from baton.terminal.profile import profile
+from rigs import command_table as table
 
 
 @pytest.fixture
@@ -32,11 +33,13 @@ def runs(policy, command, **more):
         "cd web && npm test",
         ["bash", "-lc", "cargo test"],
         ["go", "test", "./..."],
-        "./check.sh --only api",
+        "./check.sh --only=api tests/a.py",
         "sh tools/lint.sh",
         'git add -A && git commit -m "Fix (a); b"',
         "git commit -m \"$(cat <<'EOF'\nFix $a\n\nWhy.\nEOF\n)\"",
-        "git diff HEAD~1",
+        "cat > notes.md <<'EOF'\n$(git push)\nEOF",
+        "cd web; sed -i '' 's|a/b|c|' *.py",
+        "python -m unittest discover -p 'test_*.py'",
         "flake8 src",
     ],
 )
@@ -60,6 +63,20 @@ def test_edits_lets_tests_commits_and_allowed_commands_through(policy, command):
         "cd .. && pytest",
         "cd missing; cd ..; pytest",  # the first step fails, so the second leaves the project
         "cat link/secret",
+        "cat li*/secret link*",
+        "cd missing; touch ../made",
+        "false && cd web; touch ../made",
+        "cd",
+        "cd web && git -C .. push",
+        "cat > a <<'EOF'\nEOF\ngit push\nEOF",
+        "cat > a <<EOF\n$(git push)\nEOF",
+        "make test > log deploy",
+        "make test 'deploy'",
+        "git commit '--no-verify'",
+        "pytest --cov-report=html:/tmp/cover",
+        "sed -n 1p -i a",
+        "sed -i 's/a/b/w ../x' a",
+        "echo $HOME",
         "cat ~/secret",
         "pytestx",
         "bash other.sh",
@@ -74,7 +91,7 @@ def test_pushes_and_whatever_leaves_the_project_wait(policy, command):
     assert runs(policy(permissions="all"), command)
 
 
-@pytest.mark.parametrize("verb", ["stash", "restore a", "checkout -- a", "reset --hard", "clean -fd"])
+@pytest.mark.parametrize("verb", ["restore a", "checkout -- a", "reset --hard", "clean -fd"])
 def test_changes_are_discarded_only_in_batons_own_worktrees(policy, tmp_path, verb):
     assert runs(policy("run/tree", permissions="edits"), f"git {verb}")
     assert not runs(policy("run/tree", permissions="edits"), f"git {verb}", cwd=str(tmp_path / "shop"))
@@ -124,3 +141,66 @@ def test_the_users_flags_never_raise_an_agents_own_level():
     assert permissions.granted(own, args.permissions, args.allow) == {**own, "allow": ["ruff", "make"]}
     assert permissions.granted({}, args.permissions) == {"permissions": "all"}
     assert permissions.granted({}, None) == {}
+
+
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_the_table_of_commands(policy, tmp_path, in_worktree):
+    held = policy("run/tree" if in_worktree else "shop", **table.SPEC, tests=table.TESTS)
+    site = table.Site(held.folder, tmp_path / "outside", tmp_path / "run")
+
+    def goes_through(call):
+        if isinstance(call, table.Write):
+            return allows(held, {"kind": "edit", "locations": [{"path": call.path}]})
+        return runs(held, call.command)
+
+    assert [call for call in table.CALLS if not goes_through(site.filled(call))] == table.waiting(in_worktree)
+
+
+@pytest.mark.parametrize(
+    ("tests", "through", "waits"),
+    [
+        ("python manage.py test", "python manage.py test shop.tests -v 2", "python manage.py flush"),
+        ("make check", "make check -j4", "make check dist/shop.tgz"),
+        ("./run.sh test", "./run.sh test --fast", "./run.sh deploy"),
+        ("npm ci\nnpm run check", "npm ci && npm run check -- --fix", "npm ci left-pad"),
+        ("make", "make 2>&1 | tail", "make install"),
+        ("sh -c 'lint; test'", "sh -c 'lint; test'", "sh -c deploy"),
+        (
+            "/opt/bin/pytest --junitxml=/var/out",
+            "/opt/bin/pytest --junitxml=/var/out",
+            "/opt/bin/pytest /var/b",
+        ),
+    ],
+)
+def test_a_projects_test_command_is_that_command(policy, tests, through, waits):
+    held = policy(permissions="edits", tests=tests)
+    assert (runs(held, through), runs(held, waits)) == (True, False)
+
+
+def test_ask_lets_only_reading_through(policy):
+    commands = [
+        "git diff HEAD~1 | head",
+        "ls src/*.py",
+        "git diff --output=a",
+        "cat a > b",
+        "sort -o a b",
+        "pytest",
+    ]
+    assert [command for command in commands if runs(policy(permissions="ask"), command)] == commands[:2]
+
+
+def test_a_runs_folder_in_the_project_is_no_part_of_it(tmp_path):
+    (tmp_path / "run").mkdir()
+    held = permissions.policy({"permissions": "edits"}, tmp_path, tmp_path / "run")
+    assert [runs(held, f"rm {path}") for path in ("a", "run/artifacts/a", "run/ledger.db")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_powershell_is_held_to_the_same_policy(policy):
+    held = policy(permissions="edits")
+    through = [r"python -m pytest tests\test_a.py::test_b 2>$null", "git add -A; git commit -m 'Fix a, b'"]
+    waits = [r"pytest --junitxml=..\out.xml", "cat a,../b", "ls env:", "rm -Recurse web", "pytest; git push"]
+    assert [line for line in through + waits if allows_powershell(held, line, held.folder)] == through

@@ -1,6 +1,6 @@
-"""What an agent may do unasked: one policy for panes, headless CLIs and ACP agents.
+"""The permission levels, and the `Policy` that an agent's spec comes to.
 
-A CLI's profile turns a `Policy` into flags, and `requests.allows` holds an ACP request against it.
+A CLI's profile turns a policy into flags, and `requests.py` holds a single call against it.
 
 | Level   | Goes through, beside `allow` and the run's own files                                       |
 |---------|--------------------------------------------------------------------------------------------|
@@ -15,45 +15,55 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base.errors import BatonError, suggest
+from baton.policy import commands
+from baton.policy.commands import Rule
 
 ASK, EDITS, AUTO, ALL = LEVELS = ("ask", "edits", "auto", "all")
 KEYS = frozenset({"permissions", "allow"})  # of an agent's spec
 OUTPUT_FOLDERS = ("results", "artifacts")  # the parts of a run's folder that its agents write
-
-_PYTHONS = ("python", "python3", "py", ".venv/bin/python", "uv run python", "poetry run python")
-_TESTS = (
-    *(f"{python} -m {runner}" for python in _PYTHONS for runner in ("pytest", "unittest")),
-    *(f"{prefix}pytest" for prefix in ("", ".venv/bin/", "uv run ", "poetry run ")),
-    *(f"{tool} {verb}" for tool in ("npm", "pnpm", "yarn", "bun") for verb in ("test", "run test")),
-    *(f"{tool} test" for tool in ("cargo", "go", "make", "mvn", "./mvnw", "gradle", "./gradlew", "dotnet")),
-    *("npx jest", "npx vitest", "node --test", "tox", "ctest", "swift test", "bundle exec rspec"),
+# A write to one of these could make a later command run anything, or raise the agent's own permissions.
+SETTINGS = (
+    *(".git", ".husky", ".claude", ".codex", ".gemini", ".qwen", ".opencode"),
+    *(".mcp.json", "opencode.json", "opencode.jsonc"),
 )
-_GIT = ("status", "log", "diff", "show", "add", "commit", "mv")
-# Every worktree shares the user's stash, so `stash drop` and `stash clear` are not here.
-_DISCARDING = ("restore", "checkout --", "checkout HEAD --", "checkout .", "reset", "clean", "merge")
-_STASHING = ("stash push", "stash -u", "stash pop", "stash apply", "stash list")
-# A command up to the word that names its job: `./test.sh`, `sh ci.sh`, `python -m nose`, `npm run check`.
-_STEM = re.compile(r"(?:[^\s-]\S* +)*?(?:-m \S+|(?!-)[^\s=]*(?:test|check|spec|\.sh|\.py|\.js)[^\s=]*)(?!\S)")
 
 
 class Policy(NamedTuple):
     level: str  # "" leaves it to the CLI's own settings
     folder: Path  # the project, where the agent works
     run_folder: Path
-    commands: Sequence[str] = ()  # each goes through with any further arguments
-    exact: Sequence[str] = ()  # each goes through only as it stands
+    commands: Sequence[str] = ()  # the user's `allow`: each goes through with any further arguments
+    exact: Sequence[str] = ()  # the steps of the project's own test command
     reads: Sequence[Path] = ()  # folders outside the project
     writes: Sequence[Path] = ()
     sandbox: Sequence[Path] = ()  # folders that its commands write to, which matters only inside a sandbox
+    in_worktree: bool = False  # `folder` is in a worktree that Baton made
+    is_local: bool = True  # False behind ssh or in a container, where no path of this machine is
 
     @property
     def edits(self) -> bool:
         return self.level in (EDITS, AUTO, ALL)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether Baton has rules to hold the agent to."""
+        return self.level not in ("", ALL)
+
+    @property
+    def rules(self) -> list[Rule]:
+        if not self.edits:
+            return list(commands.READING)
+        own = [rule for step in self.exact for rule in commands.variants_of(step)]
+        place = commands.IN_WORKTREE if self.in_worktree else commands.IN_USERS_CHECKOUT
+        return [*commands.READING, *commands.TESTING, *commands.EDITING, *place, *own]
+
+    def elsewhere(self) -> Policy:
+        return self._replace(reads=(), writes=(), sandbox=(), is_local=False)
 
 
 def policy(spec: Mapping[str, Any], folder: str | Path, run_folder: Path) -> Policy:
@@ -62,19 +72,24 @@ def policy(spec: Mapping[str, Any], folder: str | Path, run_folder: Path) -> Pol
     A playbook may add to the spec what no user can: `tests` (the project's test command), and the lists of
     folders `reads` and `sandbox`.
     """
-    folder, run_folder = Path(folder).resolve(), run_folder.resolve()
-    level, commands, exact = level_of(spec), list(map(_command, _listed(spec))), []
-    if level in (EDITS, AUTO):
-        commands += [*_spellings(spec.get("tests", "")), *_TESTS, *(f"git {verb}" for verb in _GIT)]
-        if folder.is_relative_to(run_folder) and (folder / ".git").is_file():  # a worktree that Baton made
-            commands += [f"git {verb}" for verb in (*_DISCARDING, *_STASHING)]
-            exact = ["git stash"]
+    folder, run_folder, level = Path(folder).resolve(), run_folder.resolve(), level_of(spec)
     writes = [run_folder / name for name in OUTPUT_FOLDERS]
     for path in writes:
         path.mkdir(exist_ok=True)
     reads, sandbox = ([Path(path).resolve() for path in spec.get(key, ())] for key in ("reads", "sandbox"))
-    commands = list(dict.fromkeys(commands))
-    return Policy(level, folder, run_folder, commands, exact, [run_folder, *reads], writes, sandbox)
+    in_run = [above for above in (folder, *folder.parents) if above.is_relative_to(run_folder)]
+    found = Policy(
+        level,
+        folder,
+        run_folder,
+        commands=list(dict.fromkeys(map(_command, _listed(spec)))),
+        exact=commands.steps_of(spec.get("tests", "")) if level in (EDITS, AUTO) else [],
+        reads=[run_folder, *reads],
+        writes=writes,
+        sandbox=sandbox,
+        in_worktree=any((above / ".git").is_file() for above in in_run),
+    )
+    return found.elsewhere() if spec.get("files") is False else found
 
 
 def level_of(spec: Mapping[str, Any]) -> str:
@@ -113,8 +128,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def granted(spec: Mapping[str, Any], level: str | None, allow: Sequence[str] = ()) -> dict[str, Any]:
     """A spec with the user's --permissions and --allow. A level of its own stands."""
     chosen: dict[str, Any] = {"permissions": level} if level else {}
-    commands = list(dict.fromkeys([*_listed(spec), *allow]))
-    return {**chosen, **spec, **({"allow": commands} if commands else {})}
+    allowed = list(dict.fromkeys([*_listed(spec), *allow]))
+    return {**chosen, **spec, **({"allow": allowed} if allowed else {})}
 
 
 def unheld(name: str) -> str:
@@ -135,12 +150,3 @@ def _command(text: str) -> str:
 def _is_simple(command: str) -> bool:
     """Whether every CLI's rules can hold it, and read it as one command."""
     return bool(command) and command.isprintable() and set(command).isdisjoint(",;&|()*")
-
-
-def _spellings(tests: str) -> Iterator[str]:
-    """Each step of a test command, and the same without its options."""
-    commands = re.sub(r"(?m)(?:^|\s)#.*|\d?>+ ?&?[^\s;&|]+", "", tests)  # without comments and redirections
-    for step in map(str.strip, re.split(r"&&|[;|\n]", commands)):
-        stem = _STEM.match(step)
-        if not step.startswith("cd "):
-            yield from filter(_is_simple, [step, stem[0] if stem else ""])

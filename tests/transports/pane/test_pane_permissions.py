@@ -1,6 +1,5 @@
 """What the real CLIs do unasked under each policy, and what their turns are counted as."""
 
-import json
 import re
 import subprocess
 from pathlib import Path
@@ -8,11 +7,10 @@ from pathlib import Path
 import pytest
 
 from baton.policy import permissions
-from baton.terminal import launch, send, stop
-from baton.terminal.detect import judge_pane
+from baton.terminal import launch
 from baton.terminal.profile import profile
 from baton.terminal.tmux import Tmux
-from rigs.cli_model import Bash, Read, Write
+from rigs.cli_model import Read, Write
 from rigs.pane_plans import REPLY, attempts, task
 
 pytestmark = pytest.mark.real
@@ -56,59 +54,6 @@ def test_a_pane_that_cannot_be_given_the_runs_folder_gets_the_texts_in_its_brief
     assert run["state"] == "done"
     assert LONG.strip() in rig.model.prompts[0]
     assert "/notes.md" not in rig.model.prompts[0]
-
-
-THROUGH = [
-    "pytest -q",
-    "python3 -m pytest tests -k 'a or b' 2>&1 | tail -5",
-    "python3 -m unittest discover -s tests",
-    "npm test",
-    "sh check.sh --one",
-    "flake8 .",
-    'git add -A && git commit -m "Add a file"',
-]
-DISCARDING = ["git restore a", "git checkout -- a", "git reset --hard", "git stash"]
-
-
-@pytest.mark.parametrize(
-    ("cli", "in_worktree"),
-    [("claude", False), ("claude", True), pytest.param("gemini", True, marks=pytest.mark.long)],
-)
-def test_under_edits_tests_go_through_and_pushes_wait(inside, cli, in_worktree):
-    rig, run_folder = inside, inside.project / "run"
-    (rig.project / "a").write_text("a")
-    for args in (
-        ["init", "-q"],
-        ["add", "a"],
-        ["commit", "-qm", "First"],
-        ["worktree", "add", "-q", "run/tree"],
-    ):
-        git(rig, *args)
-    folder = run_folder / "tree" if in_worktree else rig.project
-    spec = {"permissions": "edits", "tests": "sh check.sh --all", "allow": ["flake8"]}
-    flags = profile(cli).policy_args(permissions.policy(spec, folder, run_folder))
-    terminal, blocked = launch.launch(
-        Tmux(rig.tmux.socket), launch.cli_window(cli, "new", "dev", folder, flags)
-    )
-    assert not blocked
-    rig.model.answer = lambda heard: "OK." if heard.tool_result else Bash(json.loads(heard.text))
-
-    def waits(command):
-        assert send.deliver(terminal, send.message(json.dumps(command)), 60).sent
-        asks = judge_pane(terminal, wait=60).state == "needs_input"
-        for _ in send.pauses(30):  # Claude Code ignores keys in a dialog's first moments
-            if terminal.look().state != "needs_input":
-                break
-            rig.tmux("send-keys", "-t", terminal.pane.id, "Escape")
-            judge_pane(terminal) and any(terminal.look().state != "needs_input" for _ in send.pauses(2))
-        stop.interrupt(terminal)
-        return asks
-
-    outside = ["git push", "git stash clear", f"touch {rig.folder}/outside"]
-    commands = [*(THROUGH if in_worktree else THROUGH[:1]), *DISCARDING, *outside]
-    piped = THROUGH[1:2] if cli == "gemini" else []  # it asks about any redirection
-    assert list(filter(waits, commands)) == piped + ([] if in_worktree else DISCARDING) + outside
-    assert not any("denied by policy" in (heard.tool_result or "") for heard in rig.model.heard)
 
 
 @pytest.mark.parametrize(("cli", "shown"), [("claude", "auto mode on"), ("codex", "Ask Codex")])

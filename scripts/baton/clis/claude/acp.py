@@ -6,7 +6,7 @@ from baton.policy.permissions import ALL, ASK, AUTO, EDITS
 AGENT = Agent(
     argv=["claude-agent-acp"],
     package="@agentclientprotocol/claude-agent-acp",
-    modes={ASK: "default", EDITS: "acceptEdits", AUTO: "auto", ALL: "default"},
+    modes={ASK: "default", EDITS: "default", AUTO: "auto", ALL: "default"},
     counts_tokens=True,
     counts_usd=True,
 )

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from baton.base.usage import Usage
+from baton.clis.claude.rules import rule_for
 from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
-
-_FILE_RULES = {"Write": "Edit", "Edit": "Edit", "Read": "Read", "Glob": "Read", "Grep": "Read"}
 
 
 class ClaudeHeadless(Cli):
@@ -27,7 +24,7 @@ class ClaudeHeadless(Cli):
         if not granted:
             return flags
         # Unlike --allowedTools, JSON carries any command whole, also past cmd.exe.
-        settings = json.dumps({"permissions": {"allow": [_rule(*denied) for denied in granted]}})
+        settings = json.dumps({"permissions": {"allow": [rule_for(*denied) for denied in granted]}})
         return [*flags, "--settings", settings.replace("%", r"\u0025")]
 
     def session_args(self, session: str, resumes: bool) -> list[str]:
@@ -52,16 +49,6 @@ class ClaudeHeadless(Cli):
             ),
             denials=[denial(denied["tool_name"], denied["tool_input"]) for denied in denials],
         )
-
-
-def _rule(tool: str, target: str) -> str:
-    if tool in ("Bash", "PowerShell"):
-        return "{}({})".format(tool, re.sub(r"[\\()*]", r"\\\g<0>", target))
-    if tool in _FILE_RULES:
-        # An absolute path starts with two slashes, and a drive is written /c.
-        path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", target.replace("\\", "/"))
-        return "{}({})".format(_FILE_RULES[tool], re.sub("^/", "//", re.sub(r"[][*?]", r"\\\g<0>", path)))
-    return f"WebFetch(domain:{urlsplit(target).hostname})" if tool == "WebFetch" else tool
 
 
 CLI = ClaudeHeadless()

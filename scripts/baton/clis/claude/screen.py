@@ -20,7 +20,7 @@ class ClaudeScreen(Profile):
     folder_flag = "--add-dir="
     permissions = {
         "ask": ["--permission-mode", "default"],
-        "edits": ["--permission-mode", "acceptEdits"],
+        "edits": ["--permission-mode", "default"],  # acceptEdits would also pass `rm -rf`; see rules.py
         "auto": ["--permission-mode", "auto"],
         "all": ["--dangerously-skip-permissions"],
     }
@@ -51,12 +51,10 @@ class ClaudeScreen(Profile):
     quit_words = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"]
 
     def policy_args(self, policy: Policy) -> list[str]:
-        rules = [f"Bash({command}:*)" for command in policy.commands]
-        rules += [f"Bash({command})" for command in policy.exact]
-        rules += [f"Read({_pattern(folder)})" for folder in policy.reads]
-        rules += [f"Edit({_pattern(folder)})" for folder in policy.writes]
+        from baton.clis.claude import rules  # here, as a pane is read far more often than it is started
+
         folders = [f"{self.folder_flag}{folder}" for folder in policy.writes]  # for `cp` and the like
-        return [*super().policy_args(policy), *folders, *(f"--allowedTools={rule}" for rule in rules)]
+        return [*super().policy_args(policy), *folders, *rules.flags(policy)]
 
     def status_file(self, process: Process) -> Path:
         return process.folder("CLAUDE_CONFIG_DIR", ".claude") / "sessions" / f"{process.pid}.json"
@@ -114,12 +112,6 @@ class ClaudeScreen(Profile):
             if (above / ".git").exists():
                 break
         return False
-
-
-def _pattern(folder: Path) -> str:
-    """All that is in a folder. An absolute path starts with two slashes, and a drive is written /c."""
-    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
-    return "/" + re.sub(r"[][*?]", r"\\\g<0>", path) + "/**"
 
 
 PROFILE = ClaudeScreen()

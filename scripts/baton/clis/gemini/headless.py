@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterator, Sequence
 
 from baton.base.usage import Usage
+from baton.clis.gemini.rules import SHELL
+from baton.clis.gemini.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
 from baton.terminal.profile import Record
 
-_SHELL = "run_shell_command"
-_ASKING = (_SHELL, "write_file", "replace", "web_fetch")  # with nobody to ask, it takes these tools away
+_ASKING = (SHELL, "write_file", "replace", "web_fetch")  # with nobody to ask, it takes these tools away
 _REFUSALS = ("Path not in workspace", "requires user confirmation", "denied by policy")
 
 
@@ -23,10 +24,9 @@ class GeminiHeadless(Cli):
     trust_args = ["--skip-trust"]
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
-        grants = [flag for denied in granted if denied.tool != _SHELL for flag in _grants(denied, policy)]
-        commands = [command for denied in granted if denied.tool == _SHELL for command in _commands(denied)]
-        policy = policy._replace(commands=[*policy.commands, *commands])
-        return ["--output-format", "stream-json", *self.profile.policy_args(policy), *grants]
+        grants = [flag for denied in granted if denied.tool != SHELL for flag in _grants(denied, policy)]
+        commands = [denied.target for denied in granted if denied.tool == SHELL]
+        return ["--output-format", "stream-json", *PROFILE.policy_args(policy, commands), *grants]
 
     def read(self, output: bytes) -> Reading:
         found, said, calls, denials = Reading(), [], {}, []
@@ -65,13 +65,6 @@ def _was_denied(call: Denial, error: Record) -> bool:
     return (
         error.get("type") == "policy_violation" or hides_result or any(map(message.__contains__, _REFUSALS))
     )
-
-
-def _commands(denied: Denial) -> Iterator[str]:
-    for command in denied.target.replace("&&", ";").replace("|", ";").split(";"):
-        start = command.strip().partition("\n")[0]
-        if start and set(start).isdisjoint(",()%"):
-            yield start
 
 
 def _grants(denied: Denial, policy: Policy) -> Iterator[str]:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import os
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from baton.base.files import write_text
+from baton.clis.gemini import rules
 from baton.policy.permissions import Policy
-from baton.terminal.note import digest
-from baton.terminal.processes import Process, settings_folder
+from baton.terminal.processes import Process
 from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
 
 
@@ -52,10 +49,9 @@ class GeminiScreen(Profile):
     starts_slowly = clears_late = True
     ends_turns = False
 
-    def policy_args(self, policy: Policy) -> list[str]:
+    def policy_args(self, policy: Policy, granted: Sequence[str] = ()) -> list[str]:
         folders = [f"{self.folder_flag}{folder}" for folder in policy.reads if "," not in str(folder)]
-        rules = [f"--policy={path}" for path in _policy_paths(policy)] if policy.commands else []
-        return [*super().policy_args(policy), *folders, *rules]
+        return [*super().policy_args(policy), *folders, *rules.flags(policy, granted)]
 
     def transcripts(self, process: Process, cwd: str) -> list[Path]:
         home = process.folder("GEMINI_CLI_HOME", "") / ".gemini"
@@ -78,32 +74,14 @@ class GeminiScreen(Profile):
         return Call(record["id"], used["input"] - used["cached"], output, used["cached"])
 
     def trusts(self, folder: Path) -> bool:
-        security = read_object(_home() / "settings.json").get("security", {})
+        security = read_object(rules.home() / "settings.json").get("security", {})
         if security.get("folderTrust", {}).get("enabled") is False:
             return True
-        rules = read_object(_home() / "trustedFolders.json")
+        listed = read_object(rules.home() / "trustedFolders.json")
         decided = [
-            Path(path).parent if rule == "TRUST_PARENT" else Path(path) for path, rule in rules.items()
+            Path(path).parent if rule == "TRUST_PARENT" else Path(path) for path, rule in listed.items()
         ]
         return any(folder.resolve().is_relative_to(above) for above in decided)
-
-
-def _home() -> Path:
-    return settings_folder(dict(os.environ), "GEMINI_CLI_HOME", "") / ".gemini"
-
-
-def _policy_paths(policy: Policy) -> list[str | Path]:
-    """A file of rules, and the user's own, which --policy would otherwise replace. Theirs outrank ours.
-
-    --allowed-tools would need no file, but with it every other command is denied instead of asked about.
-    """
-    exact = "|".join(re.sub(r"[^\w ]", r"\\\g<0>", command) + '"' for command in policy.exact)
-    matches = {"commandPrefix": list(policy.commands), **({"commandRegex": exact} if exact else {})}
-    rule = '[[rule]]\ntoolName = "run_shell_command"\n{} = {}\ndecision = "allow"\npriority = 0\n'
-    text = "".join(rule.format(key, json.dumps(value, ensure_ascii=False)) for key, value in matches.items())
-    path = policy.run_folder / "policies" / f"{digest(text)}.toml"
-    write_text(path, text)
-    return [*(read_object(_home() / "settings.json").get("policyPaths") or [_home() / "policies"]), path]
 
 
 PROFILE = GeminiScreen()

@@ -44,7 +44,6 @@ class Failure(Exception):
 class Client:
     def __init__(self, folder: Path, orders: Orders) -> None:
         self.folder, self.orders, self.agent = folder, orders, agent_of(orders.spec)
-        self.is_local = orders.spec.get("files") is not False
         self.policy = permissions.policy(orders.spec, orders.cwd, Path(orders.run))
         self.link = Connection(orders.argv)
         self.transcript = Transcript()
@@ -104,7 +103,7 @@ class Client:
             raise Failure(f"The agent does not speak version {VERSION} of the Agent Client Protocol.")
         place: dict[str, Any] = {"cwd": self.orders.cwd, "mcpServers": []}
         takes_folders = dig(greeting, "agentCapabilities", "sessionCapabilities", "additionalDirectories")
-        if self.is_local and takes_folders is not None:
+        if self.policy.is_local and takes_folders is not None:
             place["additionalDirectories"] = list(map(str, (*self.policy.writes, *self.policy.sandbox)))
         opened = self._load(place) if dig(greeting, "agentCapabilities", "loadSession") else None
         if opened is None:
@@ -201,11 +200,9 @@ class Client:
     def _take_request(self, message: RpcMessage) -> None:
         call = self.transcript.describe(message["params"]["toolCall"])
         self.transcript.forget_reply()
-        # A path on another machine cannot be checked here, so there only `all` lets a request through.
-        judged = self.is_local or self.policy.level == permissions.ALL
         if self._cancelled or not _option(message, "allow_once"):
             self._settle(message, DENY)  # Baton never grants more than one use
-        elif judged and requests.allows(self.policy, call):
+        elif requests.allows(self.policy, call):
             self._settle(message, ALLOW)
         else:
             self._asked += 1

@@ -68,8 +68,8 @@ class HeadlessWorker(Worker):
         if not self.steps:
             self._add(self._first_step())
         step, policy = self.steps[-1], permissions.policy(spec, cwd, job.run.folder)
-        if spec.get("files") is False:
-            policy = policy._replace(reads=(), writes=(), sandbox=())
+        if remote.is_remote(spec):
+            policy = policy._replace(is_local=False)
         takes_back = step.resumes and step.was_granted and not step.granted
         flags = [
             *cli.flags(policy, [Denial(*denied) for denied in step.granted]),

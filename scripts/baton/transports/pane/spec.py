@@ -73,13 +73,13 @@ def with_policy(found: launch.Window, spec: Spec, run_folder: Path) -> launch.Wi
     """The window with the flags of its policy. The user's `args` follow, and have the last word."""
     cli, args = profile(found.cli), spec.get("args", [])
     policy = permissions.policy(spec, found.cwd, run_folder)
-    if "session" in spec:  # a later run will find the pane, and keep it
+    if "session" in spec and policy.is_local:  # a later run will find the pane, and keep it
         policy = policy._replace(reads=[run_folder.resolve().parent, *policy.reads[1:]])
     # A command line of the user's may be a wrapper, such as ssh, behind which the run's folder is not.
-    if spec.get("files") is False or ("argv" in spec and not re.search(cli.program, found.argv[0])):
-        policy = policy._replace(reads=(), writes=())
+    if "argv" in spec and not re.search(cli.program, found.argv[0]):
+        policy = policy.elsewhere()
     start, flags = found.argv[: len(found.argv) - len(args)], cli.without_untrusted(cli.policy_args(policy))
-    identity = [*start, *filter(None, [policy.level]), *policy.commands, *args]
+    identity = [*start, *filter(None, [policy.level]), *policy.commands, *policy.exact, *args]
     return found._replace(argv=[*start, *flags, *args], identity=identity)
 
 

@@ -1,0 +1,177 @@
+"""Holding Gemini CLI to a policy, the same in a pane, headless and over ACP.
+
+Gemini takes a hook only from the user's own settings or from a file that root owns, so Baton's policy is
+written out as a file of Gemini's rules. They all have the lowest priority, so that the user's own outrank
+them, and of those that match a call the first in the file decides. Here they are made in the opposite order:
+a later one overrules an earlier one. Gemini holds a whole line against them, and then each command in it.
+
+A pattern is matched against the call's arguments as JSON, with a NUL on both sides of each argument. It may
+have 2,048 characters, no lookahead, and no quantifier after a group. So each kind of command is allowed by
+how it starts, and later rules pick out what must wait all the same.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from baton.base.files import write_text
+from baton.policy.commands import PREFIX, Access, literal, steps_of
+from baton.policy.permissions import ALL, SETTINGS, Policy
+from baton.terminal.note import digest
+from baton.terminal.processes import settings_folder
+from baton.terminal.profile import read_object
+
+SHELL = "run_shell_command"
+ALLOW, ASK = "allow", "ask_user"
+LONGEST_PATTERN = 2048
+
+_COMMAND, _FILE, _FOLDER = (rf'\x00"{name}":"' for name in ("command", "file_path", "dir_path"))
+_ANY = r"[^\x00]*"
+# The rest of one command. A separator may stand in quotes, so after a quote it is the rest of the line.
+_REST = rf"""(?:[^&|;>\x00]*|[^&|;>\x00]*['"]{_ANY})"""
+_QUOTES = r"""['"\\]*"""
+_END = r"""[ '"\\;&|]"""
+_STEP_END = r""" *(?:["&|;]|[12]?>|\\n)"""
+_REDIRECTION = r"[^-=\x00]>>? *"  # but no arrow in a commit message
+_SETTINGS = re.sub(
+    "[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", "|".join(map(literal, SETTINGS))
+)
+
+
+class _Rule(NamedTuple):
+    decision: str
+    pattern: str
+    tools: Sequence[str] = (SHELL,)
+    redirects: bool = True  # if not, Gemini asks about any command with a redirection
+
+
+def home() -> Path:
+    return settings_folder(dict(os.environ), "GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def flags(policy: Policy, granted: Sequence[str] = ()) -> list[str]:
+    """`granted` are command lines that the user has just allowed."""
+    starts = [*policy.commands, *(start for line in granted for start in steps_of(line))]
+    if policy.level == ALL or not (policy.is_limited or starts):
+        return []
+    if not policy.is_local:  # the file would not be there
+        return [f"--allowed-tools={SHELL}({start})" for start in starts if set(start).isdisjoint(",()%")]
+    allowed = [_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(start)}{_END}") for start in starts]
+    if policy.is_limited:
+        rules = [*_for_files(policy), *_for_commands(policy), *allowed, *_for_redirections(policy)]
+    else:
+        rules = [rule._replace(redirects=False) for rule in allowed]
+    rules += [_Rule(ALLOW, f'{_COMMAND}{_text(line)}"') for line in granted]
+    text = "".join(_toml(rule) for rule in reversed(rules) if _fits(rule.pattern))
+    path = policy.run_folder / "policies" / f"{digest(text)}.toml"
+    write_text(path, text)
+    # --policy replaces the user's own rules, so those are named too.
+    own = read_object(home() / "settings.json").get("policyPaths") or [home() / "policies"]
+    return [f"--policy={file}" for file in (*own, path)]
+
+
+def _for_files(policy: Policy) -> Iterator[_Rule]:
+    """Its own mode for `edits` would also pass any write in the run's folder, and any fetch."""
+    tools = ("write_file", "replace")
+    decisions = dict.fromkeys([*policy.writes, *([policy.folder] if policy.edits else [])], ALLOW)
+    decisions.setdefault(policy.run_folder, ASK)
+    for folder in sorted(decisions, key=lambda folder: len(folder.parts)):  # the innermost decides
+        yield _Rule(decisions[folder], _FILE + _text(f"{folder}{os.sep}"), tools)
+    yield _Rule(ASK, rf'{_FILE}(?:{_ANY}[/\\]|)(?:\.\.|{_SETTINGS})[/\\"]', tools)
+    yield _Rule(ASK, ".", ("web_fetch",))
+
+
+def _for_commands(policy: Policy) -> Iterator[_Rule]:
+    """From the commands that write to their arguments to those that take no path, with their exceptions."""
+    places: dict[Access, list[Path]] = {
+        "write": [policy.folder, *policy.writes],
+        "read": [policy.folder, *policy.reads],
+        "none": [],
+    }
+    for access, folders in places.items():
+        rules = [rule for rule in policy.rules if rule.access == access]
+        yield from (_Rule(ALLOW, f"{_COMMAND}{PREFIX}(?:{rule.start}){_END}") for rule in rules)
+        for rule in rules:
+            if rule.waits:
+                start = f"{_COMMAND}{PREFIX}(?:{rule.start})"
+                yield _Rule(ASK, f"{start}(?: {_REST}|) {_QUOTES}(?:{rule.waits})")
+        word = rf"""{_COMMAND}{_REST}(?:[ =:,'"\\]| -\w)"""
+        if folders:
+            yield _Rule(ASK, _leaving(word, folders))
+        if access == "write":
+            yield _Rule(ASK, rf"""{_COMMAND}{_REST}[ =/'"](?:{_SETTINGS})(?:/|{_END})""")
+    yield _Rule(ASK, _leaving(f"{_COMMAND}cd {_QUOTES}", [policy.folder]))
+    yield _Rule(ASK, f"{_COMMAND}cd(?: -|{_STEP_END})")
+    # What a shell would turn into other words: variables, braces, tabs, and quotes inside an option's name.
+    yield _Rule(
+        ASK, rf"""{_COMMAND}{_ANY}(?:\$[\w{{']|\{{[^ \x00]*,|[^\\]\\t| -[\w-]*(?:'|\\["\\])[\w'"\\-]{{2}})"""
+    )
+    yield from (_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(step)}{_STEP_END}") for step in policy.exact)
+
+
+def _for_redirections(policy: Policy) -> Iterator[_Rule]:
+    """Gemini hides these when it splits a line, so they are looked for in the whole of it."""
+    target = f"{_COMMAND}{_ANY}{_REDIRECTION}{_QUOTES}"
+    folders = [Path("/dev/null"), *policy.writes, *([policy.folder] if policy.edits else [])]
+    yield _Rule(ASK, _leaving(target, folders))
+    yield _Rule(ASK, rf"{target}(?:[^ \x00]*/|)(?:{_SETTINGS})(?:/|{_END})")
+    yield _Rule(
+        ASK, rf"""{target}[^ >&|;\x00][^ &|;\x00]* +[^ &|;2>"\x00]"""
+    )  # a further word after the file
+    yield _Rule(ASK, rf"""{_COMMAND}{_ANY}(?:>&\d +[^ &|;>"\x00]|>[|&][^\d]| <[^<])""")
+    if not policy.edits:
+        yield _Rule(ASK, rf"""{target}[^ /&>'"\\]""")
+    if not policy.in_worktree:
+        yield _Rule(ASK, rf"{_COMMAND}(?:{_ANY} |)git show [^&|;\x00]*[^2]>")
+    yield _Rule(ASK, _leaving(_FOLDER, [policy.folder]))
+
+
+def _leaving(before: str, folders: Sequence[Path]) -> str:
+    """Matches a path, right after `before`, that is not in one of the folders. It cannot see links."""
+    relative = r"""~|[A-Za-z]:[/\\]|(?:[^ \x00]*[/\\]|)\.\.[/\\ '";&|]"""
+    names = [_json(folder.as_posix())[1:] for folder in folders if folder.as_posix().startswith("/")]
+    pattern = f"{before}(?:{relative}|/{_none_of(names)})" if names else ""
+    return pattern if pattern and _fits(pattern) else f"{before}(?:{relative}|/)"
+
+
+def _none_of(names: Sequence[str]) -> str:
+    """Matches a text that does not start with one of these folders: for "ab", ([^a]|a([^b]|b[^/]))."""
+    if "" in names:
+        return r"""[^/ '"\\;&|]"""
+    firsts = sorted({name[0] for name in names})
+    others = "".join(re.sub(r"[][\\^-]", r"\\\g<0>", first) for first in firsts)
+    branches = (
+        literal(first) + _none_of([name[1:] for name in names if name[0] == first]) for first in firsts
+    )
+    return f"([^{others}]|{'|'.join(branches)})"
+
+
+def _json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _text(text: str) -> str:
+    """A pattern for this text as it stands in JSON. Brackets go by number, lest they be taken for a group."""
+    return literal(_json(text)).replace(r"\(", r"\x28").replace(r"\)", r"\x29")
+
+
+def _fits(pattern: str) -> bool:
+    return len(pattern) <= LONGEST_PATTERN
+
+
+def _toml(rule: _Rule) -> str:
+    fields = {
+        "toolName": rule.tools,
+        "argsPattern": rule.pattern,
+        "decision": rule.decision,
+        "allowRedirection": rule.redirects,
+        "priority": 0,
+        "modes": ["default", "autoEdit"],  # a person at the pane may switch to another, and it then holds
+    }
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
+    return f"[[rule]]\n{''.join(lines)}\n"
