@@ -1,7 +1,8 @@
 """An ACP agent that does as a file says, however wrong that is: `acp_puppet.py FOLDER`.
 
 FOLDER/script.json has `turns`, a list of steps for each prompt in order, and may replace the `greeting` or
-the `session`. All that the agent receives is added to FOLDER/heard.jsonl.
+the `session`. With `needs_login` it wants `authenticate` first.
+All that the agent receives is added to FOLDER/heard.jsonl.
 """
 
 import json
@@ -85,6 +86,11 @@ while True:
     if method == "initialize":
         greeting = {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
         send(id=message["id"], result={**greeting, **SCRIPT.get("greeting", {})})
+    elif method == "authenticate":
+        SCRIPT.pop("needs_login", None)
+        send(id=message["id"], result={})
+    elif SCRIPT.get("needs_login"):
+        send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
     elif method == "session/prompt":
         with open(f"{FOLDER}/heard.jsonl") as file:
             number = file.read().count('"session/prompt"')

@@ -45,6 +45,7 @@ ANYWHERE = [
     "mv docs/new/a.md docs/new/b.md && rm docs/new/b.md",
     'git add -A && git commit -m "Fix /api (a -> b); c"',
     Write("{project}/src/new.py", "x"),
+    Write("src/newer.py", "x"),
     Write("{run}/artifacts/made.md", "x"),
 ]
 ONLY_IN_A_WORKTREE = [

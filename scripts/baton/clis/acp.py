@@ -19,6 +19,9 @@ class Agent(NamedTuple):
     env: Callable[[Policy], Mapping[str, str]] = lambda policy: {}
     counts_tokens: bool = False  # those of the whole turn
     counts_usd: bool = False
+    thinks_apart: bool = False  # its count of output tokens, and its total, leave out the model's thinking
+    profile: str = ""  # the CLI whose transcript it writes, from which a turn that was stopped is counted
+    authenticates: bool = True  # False if `authenticate` would replace the user's own way of logging in
     names_messages: bool = False  # its model's messages have ids, so text with none is the program's own
     model_option: bool = True  # it takes its model as a session option
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from baton.base.errors import BatonError, suggest
 from baton.base.usage import Usage
 from baton.policy import permissions
 from baton.policy.permissions import Policy
+from baton.replies.parts import Said
 from baton.terminal.profile import Profile, Record, profile
 
 
@@ -28,8 +30,10 @@ class Reading(NamedTuple):
     reply: str = ""
     error: str = ""
     session: str = ""
-    usage: Usage = Usage()
-    denials: Sequence[Denial] = ()
+    usage: Usage = Usage()  # before it has finished: what this process has been seen to spend so far
+    denials: Sequence[Denial] = ()  # calls that lacked a permission, which the user can grant
+    refusals: Sequence[Denial] = ()  # calls that a hook or a rule of the user's stopped, which no grant lifts
+    earlier: Sequence[Said] = ()  # its messages before `reply`
 
 
 class Cli:
@@ -40,6 +44,7 @@ class Cli:
     forgotten = ""  # what it says on stderr when it cannot resume a conversation
     untrusted_status = -1  # its exit status in a folder that the user has not trusted
     trust_args: Sequence[str] = ()
+    refusals_need_rules = False  # only Baton's own rules for it tell its refusals from its denials
     takes_session = False  # whether it is given the id of a new conversation
 
     @property
@@ -88,7 +93,7 @@ def find(name: str) -> Cli:
 
 def records(output: bytes) -> Iterator[Record]:
     """The JSON objects among the lines. A login script or a warning may print others."""
-    for line in output.splitlines():
+    for line in io.BytesIO(output):
         value: Any = None
         with suppress(ValueError, RecursionError):
             value = json.loads(line) if line[:1] in (b"{", b"[") else None

@@ -46,13 +46,13 @@ def allows(policy: Policy, tool_call: Mapping[str, Any]) -> bool:
     """Whether the `toolCall` of an ACP permission request goes through. Its title is only a label."""
     if policy.level == ALL:
         return True
-    if not policy.is_local:  # a path on another machine cannot be checked here
-        return False
     try:
         kind, given = tool_call.get("kind"), tool_call.get("rawInput") or {}
         if kind == "execute":
             place = next(filter(None, map(given.get, _FOLDER_KEYS)), "")
-            return allows_command(policy, _as_line(given["command"]), resolve(policy.folder, place))
+            line = _as_line(given["command"])
+            # On another machine nothing shows where a command's paths lead.
+            return policy.is_local and allows_command(policy, line, resolve(policy.folder, place))
         listed = [*(tool_call.get("locations") or ()), *(tool_call.get("content") or ()), given]
         paths = [resolve(policy.folder, item[key]) for item in listed for key in _PATH_KEYS if item.get(key)]
         may = may_read if kind in _READING else may_write

@@ -101,6 +101,10 @@ _CLOCK = pattern(
     r" ?(?P<half>[ap]m)? ?\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?(?::\d\d)?|UTC|GMT|Z\b|[a-z]+(?:/[\w+-]+){1,2})?",
     re.I,
 )
+_TOO_LONG = (
+    r"(?i)(?:prompt|input|conversation) is too long|context.(?:length|window|overflow)"
+    r"|input token count.{0,40} exceeds"
+)
 
 
 class Limit(NamedTuple):
@@ -192,3 +196,8 @@ def _zone(name: str) -> tzinfo | None:
         return ZoneInfo(name) if name else None
     except KeyError:  # Windows has no database of zones
         return None
+
+
+def is_too_long(error: str) -> bool:
+    """Whether a provider's error says that the conversation no longer fits its model."""
+    return bool(re.search(_TOO_LONG, error[:2000]))

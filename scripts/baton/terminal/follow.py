@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -133,12 +134,12 @@ class Follower:
     def _from_transcript(self, turn: Turn) -> Progress:
         if turn.ending == "error":
             return Progress(ERROR, detail=turn.error)
-        status = self.terminal.status
+        status, reply = self.terminal.status, turn.whole_reply(os.path.exists(self._result))
         if not (status and status.background and self._idle_since) or self._has_answered(turn.reply):
-            return Progress(IDLE, turn.reply)
+            return Progress(IDLE, reply)
         # The command will wake it, unless it is a server that was left running.
         silence = time.time() - changed_at(status.transcript or "") / 1e9
-        return Progress(BUSY if silence < BACKGROUND or markers.goes_on(turn.reply) else IDLE, turn.reply)
+        return Progress(BUSY if silence < BACKGROUND or markers.goes_on(turn.reply) else IDLE, reply)
 
     def _has_answered(self, reply: str) -> bool:
         written = markers.ending(read_result(Path(self._result)).text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +53,7 @@ def _environment(pid: int, *argv: str) -> dict[str, str]:
     return table.environments([pid])[pid]
 
 
-def settings_folder(environment: dict[str, str], variable: str, default: str) -> Path:
+def settings_folder(environment: Mapping[str, str], variable: str, default: str) -> Path:
     return Path(environment.get(variable) or Path(environment.get("HOME") or Path.home(), default))
 
 

@@ -31,7 +31,9 @@ class Status(NamedTuple):
 class Event(NamedTuple):
     """What one record of a transcript means."""
 
-    kind: str  # prompt, work, reply, end, error or interrupted
+    # prompt, work (a tool call or its result), remark (a message that may not be the turn's last), reply,
+    # end, error or interrupted
+    kind: str
     text: str = ""
 
 
@@ -94,6 +96,10 @@ class Profile:
     def transcripts(self, process: Process, cwd: str) -> list[Path]:
         """The files that may hold this process's conversation."""
         return []
+
+    def transcript_of(self, session: str, env: Mapping[str, str]) -> Path | None:
+        """The file of a conversation whose id is known, as that of a headless or an ACP turn is."""
+        return None
 
     def event(self, record: Record) -> Event | None:
         return None

@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from baton.base.usage import Usage
+from baton.replies import parts
+from baton.replies.parts import Said
 from baton.terminal.profile import Call, Event, Profile, Record
 
 LOOK_BACK = 16 * 1024 * 1024  # how much of a long transcript's end is read at first
@@ -25,6 +29,10 @@ class Turn(NamedTuple):
     reply: str = ""  # the last message, once no tool call follows it
     ending: str = ""  # end, error or interrupted
     error: str = ""
+    earlier: Sequence[Said] = ()  # its messages before `reply`
+
+    def whole_reply(self, has_file: bool) -> str:
+        return parts.whole_reply([*self.earlier, Said(self.reply)], has_file) if self.reply else ""
 
 
 class Transcript:
@@ -42,20 +50,13 @@ class Transcript:
                 self._read(self._offset)
         return self._turns
 
-    def calls(self, count: int) -> list[Call]:
-        """The calls to the model in the first `count` turns, those of sub-agents included."""
-        turns, found = self.turns(), {}
+    def usage(self, count: int) -> Usage:
+        """What the first `count` turns cost."""
+        turns = self.turns()
         if not turns:
-            return []
-        start, end = turns[0].started, turns[count].started if turns[count:] else math.inf
-        others = newest(self.profile.subagent_transcripts(self.path), start, count=1000)
-        for path, offset in [(self.path, turns[0].offset), *((path, 0) for path in others)]:
-            for line in _lines(path, offset):
-                with suppress(*_NOT_UNDERSTOOD):
-                    record = json.loads(line)
-                    if (call := self.profile.call(record)) and start <= _time(record) < end:
-                        found[call.id] = call
-        return list(found.values())
+            return Usage()
+        end = turns[count].started if turns[count:] else math.inf
+        return _usage(self.profile, self.path, turns[0].offset, turns[0].started, end)
 
     def _read(self, offset: int) -> None:
         for line in _lines(self.path, offset):
@@ -71,16 +72,45 @@ class Transcript:
             return
         turn = self._turns.pop() if self._turns else Turn()
         if event.kind == "work":
-            turn = turn._replace(reply="", ending="", error="")
+            spoken = filter(None, dict.fromkeys([turn.reply, event.text]))  # Gemini records a message twice
+            earlier = [*turn.earlier, *map(Said, spoken)]
+            parts.note_tool_call(earlier)
+            turn = turn._replace(reply="", ending="", error="", earlier=earlier)
+        elif event.kind == "remark":
+            turn = turn._replace(earlier=[*turn.earlier, Said(event.text)])
         elif event.kind == "reply":  # one message may come as several records, or as the same one again
             again = turn.ending or event.text == turn.reply
             reply = event.text if again else f"{turn.reply}\n{event.text}".lstrip("\n")
-            turn = turn._replace(reply=reply, ending="", error="")
+            earlier = [*turn.earlier, *([Said(turn.reply)] if turn.ending and turn.reply != reply else [])]
+            turn = turn._replace(reply=reply, ending="", error="", earlier=earlier)
         elif event.kind == "end":
-            turn = turn._replace(reply=event.text or turn.reply, ending=turn.ending or "end")
+            earlier = [message for message in turn.earlier if message.text != event.text]
+            turn = turn._replace(reply=event.text or turn.reply, ending=turn.ending or "end", earlier=earlier)
         else:
             turn = turn._replace(reply="", ending=event.kind, error=event.text)
         self._turns.append(turn)
+
+
+def usage_since(profile: Profile, session: str, env: Mapping[str, str], start: float) -> Usage:
+    """What a conversation has cost since a time, by the CLI's own files: for a turn that reported nothing."""
+    path = profile.transcript_of(session, env) if re.fullmatch(r"[\w-]{1,100}", session) else None
+    return _usage(profile, path, 0, start, math.inf) if path else Usage()
+
+
+def _usage(profile: Profile, transcript: Path, offset: int, start: float, end: float) -> Usage:
+    """The calls to the model between two times, those of sub-agents included."""
+    calls, others = {}, newest(profile.subagent_transcripts(transcript), start, count=1000)
+    for path, first in [(transcript, offset), *((path, 0) for path in others)]:
+        for line in _lines(path, first):
+            with suppress(*_NOT_UNDERSTOOD):
+                record = json.loads(line)
+                if (call := profile.call(record)) and start <= _time(record) < end:
+                    calls[call.id] = call
+    return usage_of(calls.values())
+
+
+def usage_of(calls: Iterable[Call]) -> Usage:
+    return Usage(*map(sum, zip(*((call.input, call.output, call.cached) for call in calls))))
 
 
 def _lines(path: Path, offset: int) -> Iterator[bytes]:

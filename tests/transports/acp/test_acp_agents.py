@@ -93,7 +93,8 @@ def test_cancel_leaves_no_process(desk, model, cli):
     model.answer = script(Bash("setsid sleep 600 & touch begun; sleep 601"))
     driver = desk.spawn("run", plan(desk, [cli], permissions="all"))
     until((desk.folder / "project/begun").exists, 120)
-    assert desk.json("cancel")["state"] == "cancelled"
+    run = desk.json("cancel")
+    assert run["state"] == "cancelled" and (cli == "opencode" or run["usage"]["output"] >= 5)
     driver.communicate()
     assert processes_in(desk.env["HOME"]) == []
 
@@ -106,3 +107,13 @@ def test_a_providers_error_is_a_failure_with_its_text(desk, model, cli):
     run = desk.json("run", plan(desk, [cli]))
     assert run["state"] == "failed" and "The request was not valid" in report(run)
     assert not any("A question from Baton" in text for text in model.prompts)
+
+
+def test_codex_with_only_a_key_in_its_environment_is_logged_in(desk, model):
+    settings = Path(desk.env["HOME"], ".codex/config.toml")
+    settings.write_text(
+        settings.read_text().replace('env_key = "SCRIPTED_KEY"', "requires_openai_auth = true")
+    )
+    model.answer = script("Made.\n[DONE]")
+    run = desk.json("run", plan(desk, ["codex"]))
+    assert run["state"] == "done", report(run)

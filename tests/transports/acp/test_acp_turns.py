@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from baton.transports.acp.transcript import Transcript
+from baton.transports.acp.updates import Updates
 from rigs.acp_agents import PACKAGES, Puppet
 from rigs.desk import is_alive, report
 from rigs.tools import program, until
@@ -30,10 +30,10 @@ def answer(desk, run, option):
     return desk.json("wait", run["run"])
 
 
-def test_only_the_last_message_counts_and_an_unserved_request_gets_an_error(desk):
+def test_a_remark_on_the_way_is_no_result_and_an_unserved_request_gets_an_error(desk):
     turn = [
         ["print", "a banner"],
-        ["say", "Let me look.\n[FAILED]"],
+        ["say", "Let me look."],
         TOOL,
         ["call", "fs/read_text_file"],
         ["listen", 1],
@@ -114,7 +114,7 @@ def test_each_permission_is_shown_as_asked_and_granted_once(desk):
     [
         ({"permissions": "edits"}, command("pytest -q"), "allow_once"),
         ({"allow": ["npm run lint"]}, command("npm run lint"), "allow_once"),
-        ({"permissions": "all"}, [*command("ls"), ["allow_always", "reject_once"]], "reject_once"),
+        ({"permissions": "all"}, command("git push"), "allow_once"),
     ],
 )
 def test_the_policy_answers_what_it_covers_and_never_for_always(desk, spec, step, choice):
@@ -175,7 +175,9 @@ def test_an_agent_is_asked_once_to_cancel_and_no_two_requests_share_an_id(desk):
 
 def test_an_agent_on_another_machine_gets_its_folder_and_no_local_path(desk):
     spec = {"files": False, "remote_cwd": "/srv/app", "permissions": "edits"}
-    puppet, run = play(desk, [command("pytest"), ["listen", 1], DONE], spec=spec)
+    edit = ["ask", {"kind": "edit", "locations": [{"path": "/srv/app/a.py"}]}]
+    puppet, run = play(desk, [edit, ["listen", 1], command("pytest"), ["listen", 1], DONE], spec=spec)
+    assert puppet.choices() == ["allow_once"]
     assert run["state"] == "needs_user" and answer(desk, run, "allow")["state"] == "done"
     assert puppet.heard("session/new")[0]["params"]["cwd"] == "/srv/app"
     assert run["run"] not in puppet.prompts()[0]
@@ -215,12 +217,71 @@ def test_the_user_hears_of_an_agent_that_asks_nothing(desk):
         ({"inputTokens": 10, "outputTokens": 5, "cachedReadTokens": 4, "totalTokens": 19}, [10, 5, 4]),
         ({"inputTokens": 1, "cachedWriteTokens": 9, "outputTokens": "many"}, [10, 0, 0]),
         ({"inputTokens": 0, "outputTokens": 0}, None),
+        ({"inputTokens": 10, "outputTokens": 5, "thoughtTokens": 3, "totalTokens": 18}, [10, 8, 0]),
+        ({"inputTokens": 10, "outputTokens": 5, "thoughtTokens": 3, "totalTokens": 15}, [10, 5, 0]),
     ],
 )
-def test_cached_tokens_are_counted_once(usage, tokens):
-    transcript = Transcript()
-    transcript.count(usage)
-    assert transcript.tokens == tokens
+def test_cached_and_thinking_tokens_are_counted_once(usage, tokens):
+    updates = Updates()
+    updates.count(usage)
+    assert updates.tokens == tokens
+
+
+def test_an_answer_in_several_messages_and_late_chunks_arrives_whole(desk):
+    turn = [["say", "Two faults.", {"messageId": "1"}], ["say", "The key lacks", {"messageId": "2"}]]
+    late = [["say", " the tenant.\n[DONE]", {"messageId": "2"}]]
+    puppet, run = play(desk, turn, script={"afterwards": late})
+    assert (
+        Path(run["tasks"][0]["result_path"]).read_text() == "Two faults.\n\nThe key lacks the tenant.\n[DONE]"
+    )
+    assert len(puppet.prompts()) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "spec", "is_sent"),
+    [
+        ({"id": "api-key", "name": "API Key"}, {}, True),
+        ({"id": "chat", "name": "Log in with a browser"}, {}, False),
+        ({"id": "api-key", "name": "API Key"}, {"cli": "qwen"}, False),
+    ],
+)
+def test_authenticate_is_sent_only_where_it_needs_no_person_and_changes_no_login(desk, method, spec, is_sent):
+    script = {"needs_login": True, "greeting": {"authMethods": [{"id": "sso", "name": "SSO"}, method]}}
+    puppet, run = play(desk, [DONE], spec=spec, script=script, retry_max=1)
+    sent = [message["params"]["methodId"] for message in puppet.heard("authenticate")]
+    assert sent == (["api-key"] if is_sent else [])
+    assert run["state"] == "done" if sent else "Log in" in run["tasks"][0]["note"]
+
+
+def test_a_permission_that_is_offered_only_for_good_is_the_users_to_give(desk):
+    turn = [[*command("make release"), ["allow_always", "reject_always"]], ["listen", 1], DONE]
+    puppet, run = play(desk, turn, spec={"permissions": "all"})
+    assert "for good" in run["questions"][0]["text"]
+    assert (answer(desk, run, "allow")["state"], puppet.choices()) == ("done", ["allow_always"])
+
+
+def test_a_request_that_cannot_be_allowed_is_told_of(desk):
+    _, run = play(desk, [[*command("make release"), ["reject_once"]], ["listen", 1], DONE])
+    assert run["state"] == "done" and "make release" in run["tasks"][0]["note"]
+
+
+def test_an_agent_that_keeps_asking_for_what_was_denied_fails_without_more_questions(desk):
+    puppet, run = play(desk, *[[command("git push"), ["listen", 1]]] * 9, retry_max=1)
+    run = answer(desk, run, "deny")
+    assert (run["state"], len(puppet.prompts())) == ("failed", 5) and "git push" in run["tasks"][0]["note"]
+
+
+def test_a_conversation_that_the_provider_keeps_rejecting_is_left(desk):
+    rejected = [["error", {"code": -32603, "message": "An earlier message holds a broken picture"}]]
+    puppet, run = play(desk, rejected, rejected, [DONE])
+    opened = [message["method"] for message in puppet.heard() if message["method"][8:] in ("new", "load")]
+    assert (run["state"], opened) == ("done", ["session/new", "session/load", "session/new"])
+
+
+def test_what_a_turn_had_cost_is_counted_when_it_is_stopped(desk):
+    costs = ["update", "usage_update", {"cost": {"amount": 0.5, "currency": "USD"}}]
+    _, run = play(desk, [costs, command("git push"), ["await", "never"]])
+    assert desk.json("cancel", run["run"])["usage"]["usd"] == 0.5
 
 
 VALIDATE = """

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from baton.base import plugins
+from baton.base.files import write_text
 from baton.base.process import programs
+from baton.base.results import MAX_OUTPUT
 from baton.core.work import cost
 from rigs.tools import until
 
@@ -14,10 +16,37 @@ PLAYER = 'echo >>starts; n=$(($(wc -l <starts))); printf "%s\\n" "$@" >$n.args; 
 PUSH = {"tool_name": "Bash", "tool_input": {"command": "git push origin 'a*'"}}
 
 
-def claude(text, usd=0.25, **fields):
-    usage = {"input_tokens": 10, "cache_creation_input_tokens": 1, "cache_read_input_tokens": 7}
+def claude(text, starts=1, before=(), **fields):
+    """What it prints at the end of its nth start. It counts over the whole conversation."""
+    once = {"inputTokens": 10, "cacheCreationInputTokens": 1, "cacheReadInputTokens": 7, "outputTokens": 5}
+    used = {"modelUsage": {"big": {key: count * starts for key, count in once.items()}}}
     result = {"type": "result", "subtype": "success", "is_error": False, "result": text, "session_id": "s1"}
-    return [{**result, "usage": {**usage, "output_tokens": 5}, "total_cost_usd": usd, **fields}]
+    return [*before, {**result, **used, "total_cost_usd": starts / 4, **fields}]
+
+
+def speaks(name, *blocks, **fields):
+    """One of Claude's messages. A block is text, or else the id of a tool call."""
+    content = [
+        {"type": "tool_use", "id": block[0], "name": "Bash", "input": {"command": "ls"}}
+        if isinstance(block, list)
+        else {"type": "text", "text": block}
+        for block in blocks
+    ]
+    message = {"id": name, "content": content, "usage": {"input_tokens": 10, "output_tokens": 5}}
+    return {"type": "assistant", "message": message, **fields}
+
+
+def gemini(*events, **stats):
+    shapes = {
+        str: lambda text: {"type": "message", "role": "assistant", "content": text},
+        dict: lambda event: event,
+    }
+    result = {
+        "type": "result",
+        "status": "success",
+        "stats": {"input_tokens": 9, "output_tokens": 5, **stats},
+    }
+    return [{"type": "init", "session_id": "g1"}, *(shapes[type(event)](event) for event in events), result]
 
 
 def codex(text, tokens):
@@ -29,14 +58,14 @@ def codex(text, tokens):
     ]
 
 
-def play(bench, cli, *starts, **fields):
+def play(bench, cli, *starts, level="", **fields):
     """A start is the events to print, or those and what the script does next."""
     for number, start in enumerate(starts, 1):
         events, then = start if isinstance(start, tuple) else (start, "")
         (bench.folder / f"{number}.json").write_text("".join(f"{json.dumps(event)}\n" for event in events))
         (bench.folder / f"{number}.sh").write_text(f"cat {number}.json\n{then}\n")
     spec = {"cli": cli, "argv": ["sh", "-c", PLAYER, cli], "env": {"CODEX_HOME": str(bench.folder)}}
-    bench.start(spec, **fields)
+    bench.start({**spec, "permissions": level}, **fields)
 
 
 def given(bench, number, what="args"):
@@ -58,15 +87,15 @@ def test_allow_grants_the_denied_call_to_the_next_step_alone(bench):
         bench,
         "claude",
         claude("[DONE]", permission_denials=[PUSH]),
-        claude("pushed", 0.5),
-        claude("[DONE]", 1),
+        claude("pushed", 2),
+        claude("[DONE]", 3),
     )
     assert bench.settle().state == "running" and "git push origin 'a*'" in bench.question.text
     assert (bench.answer("allow").state, bench.task.attempt) == ("done", 1)
     rules = json.loads(given(bench, 2).partition("--settings\n")[2].splitlines()[0])
     assert rules == {"permissions": {"allow": [r"Bash(git push origin 'a\*')"]}}
     assert "git push" not in given(bench, 1) + given(bench, 3)
-    assert cost.usage_of(bench.run.attempts("a")) == (33, 15, 21, 1)
+    assert cost.usage_of(bench.run.attempts("a")) == (33, 15, 21, 0.75)
 
 
 def test_what_the_user_denied_is_not_asked_again(bench):
@@ -123,3 +152,114 @@ def test_a_grant_passes_a_batch_file(bench):
     bench.settle()
     bench.answer("allow")
     assert r"100\u0025" in programs.batch_line(["claude.cmd", *given(bench, 2).splitlines()])
+
+
+ANSWER = "The cache key leaves out the tenant. " * 10
+LS = {"type": "tool_use", "tool_id": "1", "tool_name": "run_shell_command", "parameters": {"command": "ls"}}
+RAN = {"type": "item.completed", "item": {"type": "command_execution", "command": "ls", "exit_code": 0}}
+
+
+@pytest.mark.parametrize(
+    ("cli", "events"),
+    [
+        ("claude", claude("Noted.\n[DONE]", before=[speaks("1", f"{ANSWER}\n[DONE]"), speaks("2", ["t"])])),
+        (
+            "claude",
+            claude("[DONE]", before=[speaks("1", "Aside", parent_tool_use_id="t"), speaks("2", ANSWER)]),
+        ),
+        (
+            "claude",
+            claude("Noted.\n[DONE]", before=[speaks("1", "Aside", ["t"]), speaks("2", ANSWER, ["u"])]),
+        ),
+        ("codex", [codex("Aside", 2)[1], RAN, codex(ANSWER, 2)[1], *codex("The rest.\n[DONE]", 2)]),
+        ("gemini", gemini("Aside", LS, ANSWER[:9], ANSWER[9:], LS, "Noted.\n[DONE]")),
+    ],
+)
+def test_an_answer_is_not_replaced_by_a_later_message(bench, cli, events):
+    play(bench, cli, events)
+    assert (bench.settle().state, bench.result.count(ANSWER.strip())) == ("done", 1)
+    assert "Aside" not in bench.result
+
+
+@pytest.mark.heavy
+def test_an_answer_behind_more_events_than_a_programs_output_may_have(bench):
+    noise = {**RAN, "item": {**RAN["item"], "aggregated_output": "x" * (MAX_OUTPUT // 4)}}
+    play(bench, "codex", [noise] * 5 + codex("Migrated.\n[DONE]", 8), retry_max=1)
+    assert (bench.settle().state, cost.usage_of(bench.run.attempts("a")).output) == ("done", 8)
+
+
+def test_geminis_thinking_is_counted_as_output(bench):
+    play(bench, "gemini", gemini("Made.\n[DONE]", total_tokens=114, cached=4))
+    bench.settle()
+    assert cost.usage_of(bench.run.attempts("a")) == (5, 105, 4, None)
+
+
+def test_an_attempt_that_was_stopped_is_counted_and_only_once(bench):
+    stopped = [speaks("1", "At it."), speaks("1", ["t"]), speaks("2", "Aside", parent_tool_use_id="t")]
+    play(bench, "claude", (stopped, "touch began; sleep 300"), claude("Made.\n[DONE]", 3))
+    until(lambda: any(path.read_text().count("\n") == 3 for path in bench.run.folder.rglob("stdout")))
+    bench.overrun("began")
+    assert bench.settle().state == "done"
+    assert [cost.usage_of([attempt])[:2] for attempt in bench.run.attempts("a")] == [(20, 10), (13, 5)]
+
+
+@pytest.mark.parametrize(("error", "resumed"), [("API Error: 400 bad image", 1), ("Prompt is too long", 0)])
+def test_a_conversation_that_the_provider_keeps_rejecting_is_left(bench, error, resumed):
+    rejected = claude(error, is_error=True), "exit 1"
+    play(bench, "claude", *[rejected] * (resumed + 1), claude("Made.\n[DONE]"))
+    assert bench.settle().state == "done"
+    assert ["--resume" in given(bench, number) for number in range(2, resumed + 3)] == [True] * resumed + [
+        False
+    ]
+
+
+def test_a_call_that_is_denied_although_allowed_is_told_of_and_not_asked_again(bench):
+    denied = claude("Did it another way.\n[DONE]", permission_denials=[PUSH])
+    play(bench, "claude", denied, denied)
+    bench.settle()
+    assert bench.answer("allow").state == "done" and "git push" in bench.task.note
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["PreToolUse:Bash hook error: [guard]: no", "Permission to use Bash with command x has been denied."],
+)
+def test_what_a_hook_or_a_rule_refused_is_told_of_and_never_asked(bench, said):
+    block = {"type": "tool_result", "tool_use_id": "t", "is_error": True, "content": said}
+    refusal = {"type": "user", "message": {"content": [block]}}
+    play(
+        bench,
+        "claude",
+        claude("Made.\n[DONE]", 1, [refusal], permission_denials=[{**PUSH, "tool_use_id": "t"}]),
+    )
+    assert bench.settle().state == "done" and "git push" in bench.task.note
+
+
+@pytest.mark.parametrize(("level", "state"), [("edits", "done"), ("", "running")])
+def test_geminis_denial_by_policy_is_the_users_own_only_beside_batons_rules(bench, level, state):
+    refusal = {"type": "tool_result", "tool_id": "1", "error": {"type": "policy_violation"}}
+    play(bench, "gemini", gemini(LS, refusal, "Made.\n[DONE]"), level=level)
+    assert bench.settle().state == state
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "output", "asks"),
+    [
+        ("workspace-write", "touch: cannot touch '/x': Read-only file system\n", True),
+        ("workspace-write", "OSError: [Errno 30] Read-only file system: '/x'", True),
+        ("workspace-write", "Error: EPERM: operation not permitted, open '/x'", True),
+        ("workspace-write", "FAILED test_guard: expected 'Operation not permitted', got none", False),
+        ("danger-full-access", "kill: (1): Operation not permitted", False),
+    ],
+)
+def test_only_codexs_sandbox_makes_a_denial(bench, sandbox, output, asks):
+    items = [
+        {"type": "function_call"},
+        {"type": "function_call_output", "output": f"exited with code 1\n{output}"},
+    ]
+    rollout = [{"type": "turn_context", "payload": {"sandbox_policy": {"type": sandbox}}}]
+    rollout += [{"type": "response_item", "payload": {**item, "call_id": "c"}} for item in items]
+    write_text(bench.folder / "sessions/2026/01/01/rollout-0-t1.jsonl", "\n".join(map(json.dumps, rollout)))
+    play(bench, "codex", codex("One test fails.\n[DONE]", 2))
+    bench.settle()
+    assert bool(bench.run.questions()) == asks

@@ -143,7 +143,9 @@ def test_cancel_leaves_no_process(desk, script):
     desk.start(*tasks(), agents=allowed)
     until(lambda: len(list(desk.folder.glob("*.began"))) == 3, timeout=180)
     assert len(processes_in(desk.folder)) >= 9
-    assert desk.json("cancel")["state"] == "cancelled"
+    run = desk.json("cancel")
+    assert run["state"] == "cancelled"
+    assert [task["usage"]["output"] for task in run["tasks"]] == [5, 5, 5]  # none of them had reported it
     assert processes_in(desk.folder) == []
 
 

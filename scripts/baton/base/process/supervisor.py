@@ -5,7 +5,7 @@ All that is known about the program is in its folder, so any process can read it
     claim           the supervisor's pid. Whoever creates this file decides whether the program runs.
     alive           locked until the program has ended and its output is stored
     brief.md        its stdin, if there is such a file
-    stdout, stderr  the first `MAX_OUTPUT` bytes of each. The rest is thrown away.
+    stdout, stderr  the first `MAX_OUTPUT` bytes of each, unless `start` was given more room
     exit            its exit status
     stopped         it was told to stop, so its exit status says nothing about its work
 
@@ -31,14 +31,15 @@ if TYPE_CHECKING:
 
 DRAIN = 2.0  # seconds to wait for the last output, when a daemon keeps the program's pipes open
 
-# $0 is the folder, $1 the input and the rest the program, so the shell never reads them as code.
+# $0 is the folder, $1 the input, $2 the bytes of output to keep and the rest the program,
+# so the shell never reads them as code.
 # The lock arrives as stdin. The program does not inherit it, and so neither does a daemon that it leaves.
 # `ulimit` binds only the `cat` that stores the output, not the files that the program writes.
-_SHELL = f"""set -C; echo $$ >"$0/claim" || exit
+_SHELL = """set -C; echo $$ >"$0/claim" || exit
 set +C; exec 9<&0 >/dev/null; trap '' TERM XFSZ
-store() {{ ulimit -f {MAX_OUTPUT // 512}; command -p cat >"$1" || command -p cat >/dev/null; }}
-{{ {{ (trap - TERM XFSZ; shift; exec "$@") <"$1" 2>&1 >&8 8>&- 9<&-; echo $? >"$0/exit"; }} |
-store "$0/stderr"; }} 8>&1 | store "$0/stdout"
+store() { ulimit -f $(($2 / 512)); command -p cat >"$1" || command -p cat >/dev/null; }
+{ { (trap - TERM XFSZ; shift 2; exec "$@") <"$1" 2>&1 >&8 8>&- 9<&-; echo $? >"$0/exit"; } |
+store "$0/stderr" "$2"; } 8>&1 | store "$0/stdout" "$2"
 """
 
 _children: list[Popen[bytes]] = []
@@ -49,14 +50,17 @@ class State(NamedTuple):
     status: int | None = None  # None also for a program that was stopped, or killed with its supervisor
 
 
-def start(folder: Path, argv: Sequence[str], cwd: Path | str, env: Mapping[str, str]) -> None:
+def start(
+    folder: Path, argv: Sequence[str], cwd: Path | str, env: Mapping[str, str], room: int = MAX_OUTPUT
+) -> None:
     """Run `argv`, unless it has been started or stopped before. Raises OSError if it cannot start."""
     folder = folder.absolute()
     if (folder / "claim").exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
     brief = folder / "brief.md"
-    child = _launch(folder, [str(folder), str(brief) if brief.exists() else os.devnull, *argv], cwd, env)
+    source = str(brief) if brief.exists() else os.devnull
+    child = _launch(folder, [str(folder), source, str(room), *argv], cwd, env)
     if child and child.stdout:
         with child.stdout:
             child.stdout.read(1)  # returns once the supervisor has tried to claim the folder

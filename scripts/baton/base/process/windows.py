@@ -21,7 +21,6 @@ if __name__ == "__main__":
 from baton.base import locks
 from baton.base.errors import BatonError
 from baton.base.process import programs
-from baton.base.results import MAX_OUTPUT
 
 assert sys.platform == "win32"
 
@@ -105,15 +104,14 @@ def _set_limits(job: wintypes.HANDLE, flags: int) -> None:
     _kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
 
 
-def _store(pipe: IO[bytes], path: Path) -> None:
-    room = MAX_OUTPUT
+def _store(pipe: IO[bytes], path: Path, room: int) -> None:
     with open(path, "wb", buffering=0) as file:
         while chunk := pipe.read(65536):
             with suppress(OSError):  # a full disk must not block the program
                 room -= file.write(chunk[:room])
 
 
-def _supervise(folder: Path, source: str, argv: list[str]) -> None:
+def _supervise(folder: Path, source: str, room: int, argv: list[str]) -> None:
     job = wintypes.HANDLE(_kernel.CreateJobObjectW(None, _job_name(folder)))
     if (folder / "claim").exists():
         return
@@ -137,7 +135,7 @@ def _supervise(folder: Path, source: str, argv: list[str]) -> None:
         (folder / "exit").write_text("127\n")
         return
     for name, pipe in (("stdout", program.stdout), ("stderr", program.stderr)):
-        threading.Thread(target=_store, args=(pipe, folder / name)).start()
+        threading.Thread(target=_store, args=(pipe, folder / name, room)).start()
     status = program.wait()
     if status == 0:
         _set_limits(job, _BREAKAWAY_OK)
@@ -145,4 +143,4 @@ def _supervise(folder: Path, source: str, argv: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    _supervise(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    _supervise(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), sys.argv[4:])

@@ -8,5 +8,6 @@ AGENT = Agent(
     package="@agentclientprotocol/claude-agent-acp",
     modes={ASK: "default", EDITS: "default", AUTO: "auto", ALL: "default"},
     counts_tokens=True,
+    profile="claude",
     counts_usd=True,
 )

@@ -1,26 +1,38 @@
-"""Claude Code: `claude -p`, which prints one object when it ends."""
+"""Claude Code: `claude -p`, which prints a line for each message and a last one with the result."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from baton.base.usage import Usage
 from baton.clis.claude.rules import rule_for
+from baton.clis.claude.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
+from baton.replies.parts import Said, note_tool_call
+from baton.terminal.profile import Call, Record
+from baton.terminal.transcript import usage_of
+
+# What a tool answers when a hook or a deny rule has stopped it.
+_REFUSED = re.compile(
+    r"(?s)(?:<tool_use_error>)?(?:PreToolUse:\S+ hook|Hook PreToolUse"
+    r"|Permission to use .* has been denied\.\Z|File is .* denied by your permission settings)"
+)
 
 
 class ClaudeHeadless(Cli):
     name = "claude"
     units = ["tokens", "usd"]
-    totals = ["usd"]
+    totals = ["input", "output", "cached", "usd"]
     grant = "grant_calls"
     forgotten = "No conversation found"
     takes_session = True  # so that one that was stopped before it printed anything can be resumed
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
-        flags = ["-p", "--output-format", "json", *self.profile.policy_args(policy)]
+        flags = ["-p", "--output-format", "stream-json", "--verbose", *PROFILE.policy_args(policy)]
         if not granted:
             return flags
         # Unlike --allowedTools, JSON carries any command whole, also past cmd.exe.
@@ -31,24 +43,72 @@ class ClaudeHeadless(Cli):
         return ["--resume" if resumes else "--session-id", session]
 
     def read(self, output: bytes) -> Reading:
-        results = [record for record in records(output) if record.get("type") == "result"]
+        results, turn = [], _Messages()
+        for record in records(output):
+            if record.get("type") == "result":
+                results.append(record)
+            with suppress(LookupError, TypeError, AttributeError):  # an odd message must not cost the result
+                turn.take(record)
         if not results:
-            return Reading()
-        result = results[-1]
-        text, used = result.get("result") or "", result["usage"]
-        failed = result["is_error"] or result["subtype"] != "success"
-        sent = used["input_tokens"] + used.get("cache_creation_input_tokens", 0)
-        denials = [denied for turn in results for denied in turn.get("permission_denials", ())]
+            return Reading(usage=usage_of(turn.calls.values()))
+        said, refused = turn.said, turn.refused
+        result, stopped = (
+            results[-1],
+            [call for turn in results for call in turn.get("permission_denials", ())],
+        )
+        text, failed = result.get("result") or "", result["is_error"] or result["subtype"] != "success"
         return Reading(
             finished=True,
             reply="" if failed else text,
             error=(text or " ".join([result["subtype"], *result.get("errors", ())])) if failed else "",
             session=result["session_id"],
-            usage=Usage(
-                sent, used["output_tokens"], used.get("cache_read_input_tokens"), result.get("total_cost_usd")
-            ),
-            denials=[denial(denied["tool_name"], denied["tool_input"]) for denied in denials],
+            usage=_usage(result),
+            denials=[_denial(call) for call in stopped if call.get("tool_use_id") not in refused],
+            refusals=[_denial(call) for call in stopped if call.get("tool_use_id") in refused],
+            earlier=said[:-1] if said and said[-1].text.strip() == text.strip() else said,
         )
+
+
+class _Messages:
+    """What the records before the result add to it."""
+
+    def __init__(self) -> None:
+        self.said: list[Said] = []
+        self.calls: dict[str, Call] = {}  # to the model
+        self.refused: set[str] = set()  # the ids of tool calls
+        self._speaker = ""  # the id of the last message with text. Each of its blocks is a record.
+
+    def take(self, record: Record) -> None:
+        message = record["message"]
+        if record["type"] == "user":
+            failed = (block for block in message["content"] if block.get("is_error"))
+            self.refused.update(block["tool_use_id"] for block in failed if _REFUSED.match(block["content"]))
+            return
+        if message.get("model") == "<synthetic>":  # the text of an error
+            return
+        for block in () if record.get("parent_tool_use_id") else message["content"]:  # not a sub-agent's
+            if block["type"] == "text":
+                self.said.append(Said(block["text"]))
+                self._speaker = message["id"]
+            elif block["type"] == "tool_use" and self._speaker == message["id"]:
+                note_tool_call(self.said)
+        if call := PROFILE.call(record):
+            self.calls[call.id] = call
+
+
+def _denial(call: Record) -> Denial:
+    return denial(call["tool_name"], call["tool_input"])
+
+
+def _usage(result: Record) -> Usage:
+    """From `modelUsage`, as `usage` leaves out the sub-agents."""
+    models = result.get("modelUsage", {}).values()
+
+    def total(*keys: str) -> int | None:
+        return sum(model.get(key, 0) for model in models for key in keys) if models else None
+
+    fresh = total("inputTokens", "cacheCreationInputTokens")
+    return Usage(fresh, total("outputTokens"), total("cacheReadInputTokens"), result.get("total_cost_usd"))
 
 
 CLI = ClaudeHeadless()

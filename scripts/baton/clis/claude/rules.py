@@ -63,7 +63,7 @@ def _plugin(policy: Policy) -> Path:
 
 
 def _hooks_are_off(project: Path) -> bool:
-    folders = (settings_folder(dict(os.environ), "CLAUDE_CONFIG_DIR", ".claude"), project / ".claude")
+    folders = (settings_folder(os.environ, "CLAUDE_CONFIG_DIR", ".claude"), project / ".claude")
     files = (folder / name for folder in folders for name in ("settings.json", "settings.local.json"))
     return any(read_object(file).get("disableAllHooks") for file in files)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from baton.policy.permissions import Policy
@@ -34,7 +35,7 @@ class ClaudeScreen(Profile):
     duration = r"✻ \w+ for \d+[hms]"
     error = (
         r"(?:∷|  ⎿) +(?:API Error|You.ve hit your .{0,30}limit|You.re out of .{0,20}usage"
-        r"|.{0,40}limit reached|.*(?:/login|balance is too low))"
+        r"|Prompt is too long|.{0,40}limit reached|.*(?:/login|balance is too low))"
     )
     interrupted = "(?:∷|  ⎿) +Interrupted"
     rejected = r"(?:[∷●⏺]|  ⎿) +Unknown (?:command|skill|slash command)"
@@ -70,6 +71,10 @@ class ClaudeScreen(Profile):
             transcript = next(projects.glob(f"*/{name}"), transcript)
         return Status(_STATES[said["status"]], transcript, said["status"] == "shell")
 
+    def transcript_of(self, session: str, env: Mapping[str, str]) -> Path | None:
+        projects = settings_folder(env, "CLAUDE_CONFIG_DIR", ".claude") / "projects"
+        return next(projects.glob(f"*/{session}.jsonl"), None)
+
     def event(self, record: Record) -> Event | None:
         kind = record["type"]
         if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
@@ -104,7 +109,7 @@ class ClaudeScreen(Profile):
         return len(text) <= 800 and text.count("\n") < 3
 
     def trusts(self, folder: Path) -> bool:
-        settings = settings_folder(dict(os.environ), "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+        settings = settings_folder(os.environ, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
         projects, folder = read_object(settings).get("projects", {}), folder.resolve()
         for above in (folder, *folder.parents):
             if projects.get(str(above), {}).get("hasTrustDialogAccepted"):

@@ -8,5 +8,6 @@ AGENT = Agent(
     package="@agentclientprotocol/codex-acp",
     modes={ASK: "read-only", EDITS: "workspace-write", AUTO: "agent", ALL: "agent-full-access"},
     counts_tokens=True,
+    profile="codex",
     names_messages=True,
 )

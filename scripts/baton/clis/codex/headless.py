@@ -9,15 +9,18 @@ from contextlib import suppress
 
 from baton.base.dig import dig
 from baton.base.usage import Usage
+from baton.clis.codex.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, records
 from baton.policy.permissions import ALL, Policy
-from baton.terminal.processes import settings_folder
+from baton.replies.parts import Said, note_tool_call
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
+_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
 _FAILED = re.compile(r"(?i)(?:exited with code|exit.code\W{1,4}) ?[1-9]|\bfailed\b|\brejected\b")
+# The system's own error, as a program passes it on. A test that only speaks of one has it in a sentence.
 _BY_SANDBOX = re.compile(
-    r"(?i)read-only file system|operation not permitted|approval request failed|patch rejected"
-    r"|rejected by user approval|sandbox\(denied"
+    r"(?im)(?:: |\] |\()(?:read-only file system|operation not permitted)(?:\.?$|[:,)]| \(os error|\\n)"
+    r"|approval request failed|patch rejected|rejected by user approval|sandbox\(denied"
 )
 
 
@@ -43,9 +46,12 @@ class CodexHeadless(Cli):
 
     def read(self, output: bytes) -> Reading:
         found, denials = Reading(), []
+        said: list[Said] = []
         for event in records(output):
             kind = event.get("type")
             item = event["item"] if kind == "item.completed" else {"type": ""}
+            if item["type"] in _TOOLS:
+                note_tool_call(said)
             if kind == "thread.started":
                 found = found._replace(session=event["thread_id"])
             elif kind == "turn.failed":
@@ -56,19 +62,22 @@ class CodexHeadless(Cli):
                 usage = Usage(used["input_tokens"] - cached, used["output_tokens"], cached)
                 found = found._replace(finished=True, usage=usage)
             elif item["type"] == "agent_message":
-                found = found._replace(reply=item["text"])
+                said.append(Said(item["text"]))
             elif item["type"] == "command_execution" and item["exit_code"] is None:
                 if item["status"] in ("failed", "declined"):  # it asked to leave the sandbox, and never ran
                     denials.append(Denial("shell", item["command"]))
             elif item["type"] == "file_change" and item["status"] == "declined":
                 denials += [Denial("write", change["path"]) for change in item["changes"]]
-        return found._replace(denials=denials)
+        reply = said.pop().text if said and not said[-1].calls_tool else ""
+        return found._replace(reply=reply, denials=denials, earlier=said)
 
     def hidden_denials(self, session: str, env: Mapping[str, str]) -> Sequence[Denial]:
         """A command that its sandbox stopped is missing from its events."""
         rollout = _rollout(session, env)
         calls, denials = {}, []
         for record in records(rollout[max(rollout.rfind(b'"task_started"'), 0) :]):
+            if dig(record, "payload", "sandbox_policy", "type") == "danger-full-access":
+                return ()  # there was no sandbox, so the system itself refused whatever failed
             item = record["payload"] if record.get("type") == "response_item" else {"type": ""}
             if item["type"].endswith("_call"):
                 calls[item.get("call_id")] = item.get("arguments") or item.get("input") or ""
@@ -78,9 +87,8 @@ class CodexHeadless(Cli):
 
 
 def _rollout(session: str, env: Mapping[str, str]) -> bytes:
-    sessions = settings_folder(dict(env), "CODEX_HOME", ".codex") / "sessions"
-    for path in sessions.glob(f"*/*/*/rollout-*-{session}.jsonl"):
-        with suppress(OSError):
+    with suppress(OSError):
+        if path := PROFILE.transcript_of(session, env):
             return path.read_bytes()
     return b""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -64,10 +65,18 @@ class CodexScreen(Profile):
         days = sorted((process.folder("CODEX_HOME", ".codex") / "sessions").glob("*/*/*"))[-14:]
         return [file for day in days for file in day.glob("rollout-*.jsonl")]
 
+    def transcript_of(self, session: str, env: Mapping[str, str]) -> Path | None:
+        sessions = settings_folder(env, "CODEX_HOME", ".codex") / "sessions"
+        return next(sessions.glob(f"*/*/*/rollout-*-{session}.jsonl"), None)
+
     def event(self, record: Record) -> Event | None:
         payload = record["payload"] if record["type"] == "event_msg" else {"type": ""}
         if payload["type"] == "item_completed" and payload["item"]["type"] == "UserMessage":
             return Event("prompt", joined_text(payload["item"]["content"]))
+        if payload["type"] == "item_completed" and payload["item"]["type"] == "AgentMessage":
+            return Event("remark", joined_text(payload["item"]["content"]))
+        if record["type"] == "response_item" and record["payload"]["type"].endswith("_call"):
+            return Event("work")
         if payload["type"] == "task_complete" and payload.get("error"):
             return Event("error", payload["error"]["message"])
         if payload["type"] == "task_complete":
@@ -82,9 +91,7 @@ class CodexScreen(Profile):
 
     def trusts(self, folder: Path) -> bool:
         try:
-            settings = (
-                settings_folder(dict(os.environ), "CODEX_HOME", ".codex") / "config.toml"
-            ).read_bytes()
+            settings = (settings_folder(os.environ, "CODEX_HOME", ".codex") / "config.toml").read_bytes()
         except OSError:
             settings = b""
         folder = folder.resolve()

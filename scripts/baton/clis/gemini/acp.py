@@ -15,8 +15,11 @@ def _flags(policy: Policy, model: str) -> list[str]:
 AGENT = Agent(
     argv=["gemini", "--acp"],
     package="@google/gemini-cli",
-    modes={ASK: "default", EDITS: "autoEdit", ALL: "yolo"},
+    modes={ASK: "default", EDITS: "default", ALL: "yolo"},
     flags=_flags,
     counts_tokens=True,
+    profile="gemini",
+    thinks_apart=True,
+    authenticates=False,
     model_option=False,
 )

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from baton.base.usage import Usage
-from baton.clis.gemini.rules import SHELL
+from baton.clis.gemini.rules import NOBODY_TO_ASK, SHELL
 from baton.clis.gemini.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
+from baton.replies.parts import Said
 from baton.terminal.profile import Record
 
 _ASKING = (SHELL, "write_file", "replace", "web_fetch")  # with nobody to ask, it takes these tools away
-_REFUSALS = ("Path not in workspace", "requires user confirmation", "denied by policy")
+_NO_PERMISSION = ("Path not in workspace", "requires user confirmation", NOBODY_TO_ASK)
 
 
 class GeminiHeadless(Cli):
@@ -21,6 +23,7 @@ class GeminiHeadless(Cli):
     grant = "grant_tools"
     forgotten = "Error resuming session"
     untrusted_status = 55
+    refusals_need_rules = True  # with none, it says "denied by policy" of all that it has nobody to ask about
     trust_args = ["--skip-trust"]
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
@@ -29,29 +32,35 @@ class GeminiHeadless(Cli):
         return ["--output-format", "stream-json", *PROFILE.policy_args(policy, commands), *grants]
 
     def read(self, output: bytes) -> Reading:
-        found, said, calls, denials = Reading(), [], {}, []
+        found, calls, denials, refusals = Reading(), {}, [], []
+        earlier: list[Said] = []
+        pieces: list[str] = []  # of the message that is coming in
         for event in records(output):
-            kind = event.get("type")
+            kind, error = event.get("type"), event.get("error") or {}
             if kind == "init":
                 found = found._replace(session=event["session_id"])
             elif kind == "message" and event["role"] == "assistant":
-                said.append(event["content"])
+                pieces.append(event["content"])
             elif kind == "tool_use":
-                said, calls[event["tool_id"]] = [], denial(event["tool_name"], event["parameters"])
-            elif kind == "tool_result" and _was_denied(calls[event["tool_id"]], event.get("error") or {}):
+                earlier += [Said("".join(pieces), calls_tool=True)] if pieces else []
+                pieces, calls[event["tool_id"]] = [], denial(event["tool_name"], event["parameters"])
+            elif kind == "tool_result" and _was_denied(calls[event["tool_id"]], error):
                 denials.append(calls[event["tool_id"]])
+            elif kind == "tool_result" and error.get("type") == "policy_violation":
+                refusals.append(calls[event["tool_id"]])
             elif kind == "error" and event.get("severity") == "error":
                 found = found._replace(error=event["message"])
             elif kind == "result":
-                used = event["stats"]
-                cached = used.get("cached", 0)
-                error = event.get("error", {}).get("message") or found.error or event["status"]
-                found = found._replace(
-                    finished=True,
-                    error="" if event["status"] == "success" else error,
-                    usage=Usage(used["input_tokens"] - cached, used["output_tokens"], cached),
-                )
-        return found._replace(reply="".join(said), denials=denials)
+                cause = error.get("message") or found.error or event["status"]
+                cause = "" if event["status"] == "success" else cause
+                found = found._replace(finished=True, error=cause, usage=_usage(event["stats"]))
+        return found._replace(reply="".join(pieces), denials=denials, refusals=refusals, earlier=earlier)
+
+
+def _usage(stats: Record) -> Usage:
+    """Only the total has the model's thinking, which is paid for as output."""
+    sent, cached = stats["input_tokens"], stats.get("cached", 0)
+    return Usage(sent - cached, max(stats["output_tokens"], stats.get("total_tokens", 0) - sent), cached)
 
 
 def _was_denied(call: Denial, error: Record) -> bool:
@@ -59,12 +68,8 @@ def _was_denied(call: Denial, error: Record) -> bool:
         return call.tool in _ASKING
     message = error.get("message", "")
     # The project's own .gitignore may hide the results of a run that lies in it.
-    hides_result = "ignored by configured" in message and "results" in call.target.replace("\\", "/").split(
-        "/"
-    )
-    return (
-        error.get("type") == "policy_violation" or hides_result or any(map(message.__contains__, _REFUSALS))
-    )
+    hides_result = "ignored by configured" in message and "results" in re.split(r"[/\\]", call.target)
+    return hides_result or any(words in message for words in _NO_PERMISSION)
 
 
 def _grants(denied: Denial, policy: Policy) -> Iterator[str]:

@@ -27,7 +27,9 @@ from baton.terminal.processes import settings_folder
 from baton.terminal.profile import read_object
 
 SHELL = "run_shell_command"
+_FILE_TOOLS = ("write_file", "replace")
 ALLOW, ASK = "allow", "ask_user"
+NOBODY_TO_ASK = "The user has not allowed it yet."  # what a headless Gemini says in place of asking
 LONGEST_PATTERN = 2048
 
 _COMMAND, _FILE, _FOLDER = (rf'\x00"{name}":"' for name in ("command", "file_path", "dir_path"))
@@ -47,11 +49,16 @@ class _Rule(NamedTuple):
     decision: str
     pattern: str
     tools: Sequence[str] = (SHELL,)
+    only_headless: bool = False
     redirects: bool = True  # if not, Gemini asks about any command with a redirection
 
 
+# With no screen, Gemini denies a command that no rule allows in the same words as one that the user forbids.
+_UNASKED = _Rule(ASK, ".", (SHELL, *_FILE_TOOLS, "web_fetch", "activate_skill"), only_headless=True)
+
+
 def home() -> Path:
-    return settings_folder(dict(os.environ), "GEMINI_CLI_HOME", "") / ".gemini"
+    return settings_folder(os.environ, "GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def flags(policy: Policy, granted: Sequence[str] = ()) -> list[str]:
@@ -63,7 +70,7 @@ def flags(policy: Policy, granted: Sequence[str] = ()) -> list[str]:
         return [f"--allowed-tools={SHELL}({start})" for start in starts if set(start).isdisjoint(",()%")]
     allowed = [_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(start)}{_END}") for start in starts]
     if policy.is_limited:
-        rules = [*_for_files(policy), *_for_commands(policy), *allowed, *_for_redirections(policy)]
+        rules = [_UNASKED, *_for_files(policy), *_for_commands(policy), *allowed, *_for_redirections(policy)]
     else:
         rules = [rule._replace(redirects=False) for rule in allowed]
     rules += [_Rule(ALLOW, f'{_COMMAND}{_text(line)}"') for line in granted]
@@ -76,14 +83,15 @@ def flags(policy: Policy, granted: Sequence[str] = ()) -> list[str]:
 
 
 def _for_files(policy: Policy) -> Iterator[_Rule]:
-    """Its own mode for `edits` would also pass any write in the run's folder, and any fetch."""
-    tools = ("write_file", "replace")
+    if policy.edits:
+        yield _Rule(ALLOW, rf"{_FILE}[^/\\~][^:]", _FILE_TOOLS)  # a path that starts in the project
     decisions = dict.fromkeys([*policy.writes, *([policy.folder] if policy.edits else [])], ALLOW)
     decisions.setdefault(policy.run_folder, ASK)
     for folder in sorted(decisions, key=lambda folder: len(folder.parts)):  # the innermost decides
-        yield _Rule(decisions[folder], _FILE + _text(f"{folder}{os.sep}"), tools)
-    yield _Rule(ASK, rf'{_FILE}(?:{_ANY}[/\\]|)(?:\.\.|{_SETTINGS})[/\\"]', tools)
-    yield _Rule(ASK, ".", ("web_fetch",))
+        is_inside = policy.folder in folder.parents
+        for spelling in [folder, *([folder.relative_to(policy.folder)] if is_inside else [])]:
+            yield _Rule(decisions[folder], _FILE + _text(f"{spelling}{os.sep}"), _FILE_TOOLS)
+    yield _Rule(ASK, rf'{_FILE}(?:{_ANY}[/\\]|)(?:\.\.|{_SETTINGS})[/\\"]', _FILE_TOOLS)
 
 
 def _for_commands(policy: Policy) -> Iterator[_Rule]:
@@ -170,8 +178,10 @@ def _toml(rule: _Rule) -> str:
         "argsPattern": rule.pattern,
         "decision": rule.decision,
         "allowRedirection": rule.redirects,
+        "denyMessage": NOBODY_TO_ASK,
         "priority": 0,
         "modes": ["default", "autoEdit"],  # a person at the pane may switch to another, and it then holds
+        **({"interactive": False} if rule.only_headless else {}),
     }
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     return f"[[rule]]\n{''.join(lines)}\n"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from baton.clis.gemini import rules
-from baton.policy.permissions import Policy
-from baton.terminal.processes import Process
+from baton.policy.permissions import ASK, Policy
+from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
+from baton.terminal.transcript import newest
 
 
 class GeminiScreen(Profile):
@@ -51,12 +52,20 @@ class GeminiScreen(Profile):
 
     def policy_args(self, policy: Policy, granted: Sequence[str] = ()) -> list[str]:
         folders = [f"{self.folder_flag}{folder}" for folder in policy.reads if "," not in str(folder)]
-        return [*super().policy_args(policy), *folders, *rules.flags(policy, granted)]
+        # Its own mode for edits would pass over Baton's rules for files, so it is only for another machine.
+        mode = super().policy_args(
+            policy._replace(level=ASK) if policy.is_limited and policy.is_local else policy
+        )
+        return [*mode, *folders, *rules.flags(policy, granted)]
 
     def transcripts(self, process: Process, cwd: str) -> list[Path]:
         home = process.folder("GEMINI_CLI_HOME", "") / ".gemini"
         project = read_object(home / "projects.json").get("projects", {}).get(cwd)
         return list((home / "tmp" / project / "chats").glob("*.jsonl")) if project else []
+
+    def transcript_of(self, session: str, env: Mapping[str, str]) -> Path | None:
+        projects = settings_folder(env, "GEMINI_CLI_HOME", "") / ".gemini" / "tmp"
+        return next(iter(newest(projects.glob(f"*/chats/session-*-{session[:8]}.jsonl"))), None)
 
     def event(self, record: Record) -> Event | None:
         kind, text = record["type"], joined_text(record["content"])

@@ -8,4 +8,5 @@ AGENT = Agent(
     package="@qwen-code/qwen-code",
     modes={ASK: "default", EDITS: "default", AUTO: "auto", ALL: "default"},
     counts_tokens=True,
+    authenticates=False,
 )

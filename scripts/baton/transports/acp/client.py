@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +22,23 @@ from baton.base.dig import dig
 from baton.base.files import write_text
 from baton.base.process import supervisor
 from baton.base.templates import render
-from baton.base.text import one_line
+from baton.base.text import escaped, one_line
 from baton.clis.acp import agent_of
-from baton.policy import permissions, requests
+from baton.policy import permissions
 from baton.replies import markers
 from baton.transports.acp import mailbox
+from baton.transports.acp.asking import Requests
 from baton.transports.acp.connection import Connection, Gone, RpcMessage
-from baton.transports.acp.mailbox import ALLOW, DENY, Ending, Orders, Request
-from baton.transports.acp.transcript import Transcript
+from baton.transports.acp.mailbox import Ending, Orders, Spent
+from baton.transports.acp.updates import Updates
 
 VERSION = 1
 GREETING_SECONDS = 120.0  # for the answer to `initialize`
 EXIT_SECONDS = 10.0  # for an agent to store its conversation and exit
 TICK = 0.1  # seconds between looks for the user's answer or a cancel
 REPLAY_QUIET = 0.3  # an agent may go on replaying a conversation after it has said that it is loaded
+LATE_QUIET, LATE_LONGEST = 1.0, 30.0  # an agent's last chunks may come after it has ended the turn
+MOST_REFUSALS = 3  # of requests that the user cannot be asked about, before the turn counts as failed
 NO_METHOD, NEEDS_LOGIN = -32601, -32000
 
 
@@ -41,18 +46,22 @@ class Failure(Exception):
     """The turn cannot go on. The text is for the user."""
 
 
+class NeedsLogin(Failure):
+    """The agent has no credentials, or wants `authenticate` before it uses those that it has."""
+
+
 class Client:
     def __init__(self, folder: Path, orders: Orders) -> None:
         self.folder, self.orders, self.agent = folder, orders, agent_of(orders.spec)
         self.policy = permissions.policy(orders.spec, orders.cwd, Path(orders.run))
         self.link = Connection(orders.argv)
-        self.transcript = Transcript()
+        self.updates = Updates(self.agent)
         self.session = ""
         self._calls = 0  # Baton's own requests so far
-        self._asked = 0  # and the agent's requests that went to the user
+        self.requests = Requests(folder, self.link, self.policy)
         self._usd_before = 0.0  # what the conversation had cost when it was loaded
-        self._waiting: list[tuple[RpcMessage, Request]] = []  # those with no answer yet; the first is shown
-        self._denied = self._cancelled = self._prompting = False
+        self._spent = Spent()  # as it was last posted
+        self._cancelled = self._prompting = False
 
     def hold_turn(self) -> Ending:
         try:
@@ -60,10 +69,12 @@ class Client:
                 return Ending(note="The agent cannot go on with its conversation, so it was not asked.")
             result = self._prompt((self.folder / "brief.md").read_text(encoding="utf-8"))
             # Some agents drop the whole turn at a denial. They are told of it, so that they can go on.
-            while self._denied and not self.transcript.reply.strip() and not self._cancelled:
+            while self.requests.was_denied and not self.updates.reply.strip() and not self._cancelled:
                 result = self._prompt(render("acp.md", self.orders.lang, "denied"))
+        except NeedsLogin as failure:
+            return self._ending(f"{failure}. Log in with the agent's own command, then retry.")
         except Failure as failure:
-            return self._ending(str(failure))
+            return self._ending(str(failure))._replace(is_rejection=not self._cancelled)
         except Gone:
             status = self.link.close(1.0)
             ending = self._ending(f"The agent's program ended in mid-turn (status {status}).")
@@ -72,28 +83,39 @@ class Client:
             return self._ending(
                 f"The agent's turn was cut short ({one_line(str(result.get('stopReason')))})."
             )
-        is_error = self.transcript.is_error(result, self.agent.names_messages)
-        return self._ending(one_line(self.transcript.reply, 1500) if is_error else "")
+        if self.updates.is_error(result):
+            return self._ending(one_line(self.updates.reply, 1500))._replace(is_rejection=True)
+        return self._ending("")
 
     def stay_for_background_job(self) -> None:
         """An agent's jobs end with it, so it is kept until it gives a verdict or Baton lets it go."""
-        self.transcript.forget_reply()
+        self.updates.end_message()
+        self.updates.earlier = []  # the first ending had them
         try:
             while not self._cancelled and self.folder.exists():
-                if not self._serve() and markers.ending(self.transcript.reply[-4000:]):
+                if not self._serve() and markers.ending(self.updates.reply[-4000:]):
                     mailbox.post(self.folder, self._ending(""))
                     return
-        except Gone:
+        except (Gone, Failure):
             pass
 
     def _ending(self, error: str) -> Ending:
-        known = self.transcript
+        self._post_spent()
+        refused = escaped(one_line("; ".join(dict.fromkeys(self.requests.unasked)), 500))
+        note = render("acp.md", self.orders.lang, "refused", requests=refused).strip() if refused else ""
+        if error:  # the words of a turn that failed are no result
+            return Ending(error=f"{error} {note}".strip())
+        return Ending(self.updates.reply, note=note, earlier=self.updates.earlier)
+
+    def _post_spent(self) -> None:
+        known = self.updates
         tokens = known.tokens if self.agent.counts_tokens or not self.agent.argv else None
-        reply = "" if error else known.reply  # the words of a turn that failed are no result
         # The cost is a running total, which most agents keep when they load a conversation.
         before = self._usd_before if known.usd and known.usd >= self._usd_before else 0.0
-        usd = known.usd and round(known.usd - before, 9)
-        return Ending(reply, error, "", tokens, usd, usd_so_far=known.usd or self._usd_before)
+        spent = Spent(tokens, known.usd and round(known.usd - before, 9), known.usd or self._usd_before)
+        if spent != self._spent:
+            self._spent = spent
+            mailbox.post(self.folder, spent)
 
     def _open(self) -> bool:
         """Begin or load the conversation. False if a question has none to go to."""
@@ -105,6 +127,19 @@ class Client:
         takes_folders = dig(greeting, "agentCapabilities", "sessionCapabilities", "additionalDirectories")
         if self.policy.is_local and takes_folders is not None:
             place["additionalDirectories"] = list(map(str, (*self.policy.writes, *self.policy.sandbox)))
+        try:
+            return self._begin(greeting, place)
+        except NeedsLogin:
+            method = _unattended_login(greeting) if self.agent.authenticates else None
+            if not method:
+                raise
+        try:
+            self._call("authenticate", GREETING_SECONDS, methodId=method)
+        except Failure as failure:
+            raise NeedsLogin(f"Authentication failed: {failure}") from None
+        return self._begin(greeting, place)
+
+    def _begin(self, greeting: RpcMessage, place: Mapping[str, Any]) -> bool:
         opened = self._load(place) if dig(greeting, "agentCapabilities", "loadSession") else None
         if opened is None:
             if self.orders.is_question:
@@ -124,10 +159,12 @@ class Client:
             time.sleep(0.02)  # the last turn's agent is still storing the conversation
         try:
             opened = self._call("session/load", sessionId=session, **place)
+        except NeedsLogin:
+            raise
         except Failure:
             return None
         self.session = session
-        self._usd_before = (mailbox.read(Path(self.orders.earlier), Ending) or Ending()).usd_so_far
+        self._usd_before = mailbox.spent(Path(self.orders.earlier)).usd_so_far
         while self._serve(REPLAY_QUIET):
             pass
         return opened
@@ -147,14 +184,24 @@ class Client:
             self._call("session/set_config_option", sessionId=self.session, configId=name, value=model)
 
     def _prompt(self, text: str) -> RpcMessage:
-        self._denied, self._prompting, before = False, True, self.transcript.tokens
-        self.transcript.forget_reply()
+        self.requests.was_denied, self._prompting, before = False, True, self.updates.tokens
+        self.updates.end_message()
         result = self._call("session/prompt", sessionId=self.session, prompt=[{"type": "text", "text": text}])
+        self.requests.cancel_all()
+        if result.get("stopReason") == "end_turn":
+            self._await_last_chunks()
         if result.get("usage"):  # the turn's total, in place of what its chunks have said
-            self.transcript.tokens = before
-            self.transcript.count(result["usage"])
-        self._settle_all()
+            self.updates.tokens = before
+            self.updates.count(result["usage"])
         return result
+
+    def _await_last_chunks(self) -> None:
+        """A reply that has no marker yet may only be unfinished."""
+        stop = time.monotonic() + LATE_LONGEST
+        with suppress(Gone):
+            while not (self._cancelled or markers.ending(self.updates.reply[-4000:])):
+                if not self._serve(LATE_QUIET) or time.monotonic() > stop:
+                    break
 
     def _call(self, method: str, seconds: float = math.inf, /, **params: Any) -> RpcMessage:
         """Make a request, and serve the agent until it answers."""
@@ -167,7 +214,7 @@ class Client:
             message = self._serve() or {}
             if "method" not in message and message.get("id") == self._calls:
                 if message.get("error") is not None:
-                    raise Failure(_error_text(message["error"]))
+                    raise _failure(message["error"])
                 return message["result"] if isinstance(message.get("result"), dict) else {}
         raise Failure(
             f"The program did not answer as an ACP agent within {seconds:.0f} s. Check its arguments."
@@ -179,16 +226,15 @@ class Client:
             self._cancelled = True
             if self.session:
                 self.link.send(method="session/cancel", params={"sessionId": self.session})
-            self._settle_all()
-        if self._waiting and (answer := mailbox.word(self.folder, f"answer-{self._waiting[0][1].number}")):
-            self._settle(self._waiting.pop(0)[0], answer)
-            self._show_request()
+            self.requests.cancel_all()
+        self.requests.pass_on_answer()
         message = self.link.receive(timeout)
         method, params = dig(message, "method"), dig(message, "params")
         if method == "session/update" and self._prompting and dig(params, "sessionId") == self.session:
             if isinstance(params.get("update"), dict):
-                sys.stdout.buffer.write(self.transcript.take(params["update"]).encode("utf-8", "replace"))
+                sys.stdout.buffer.write(self.updates.take(params["update"]).encode("utf-8", "replace"))
                 sys.stdout.buffer.flush()
+                self._post_spent()
         elif message and method and "id" in message:
             if method == "session/request_permission" and isinstance(dig(params, "toolCall"), dict):
                 self._take_request(message)
@@ -198,50 +244,33 @@ class Client:
         return message
 
     def _take_request(self, message: RpcMessage) -> None:
-        call = self.transcript.describe(message["params"]["toolCall"])
-        self.transcript.forget_reply()
-        if self._cancelled or not _option(message, "allow_once"):
-            self._settle(message, DENY)  # Baton never grants more than one use
-        elif requests.allows(self.policy, call):
-            self._settle(message, ALLOW)
-        else:
-            self._asked += 1
-            self._waiting.append((message, Request(self._asked, call)))
-            self._show_request()
-
-    def _show_request(self) -> None:
-        if self._waiting:
-            mailbox.post(self.folder, self._waiting[0][1])
-        else:
-            (self.folder / "request.json").unlink(missing_ok=True)
-
-    def _settle(self, message: RpcMessage, answer: str) -> None:
-        self._denied = answer == DENY
-        option = _option(message, "allow_once" if answer == ALLOW else "reject_once")
-        chosen = option and answer and not self._cancelled
-        outcome = {"outcome": "selected", "optionId": option} if chosen else {"outcome": "cancelled"}
-        self.link.send(id=message["id"], result={"outcome": outcome})
-
-    def _settle_all(self) -> None:
-        while self._waiting:
-            self._settle(self._waiting.pop()[0], "")
-        self._show_request()
+        call = self.updates.describe(message["params"]["toolCall"])
+        self.updates.end_message(calls_tool=True)
+        if self._cancelled:
+            self.requests.cancel(message)
+            return
+        self.requests.take(message, call)
+        if len(self.requests.unasked) > MOST_REFUSALS:
+            raise Failure("The agent keeps asking for what it has been refused.")
 
 
-def _option(message: RpcMessage, kind: str) -> Any:
-    options = message["params"].get("options")
-    found = (
-        (option for option in options if dig(option, "kind") == kind) if isinstance(options, list) else None
-    )
-    return dig(next(found, None), "optionId") if found else None
+def _unattended_login(greeting: RpcMessage) -> Any:
+    """The id of a method that takes a key from the environment. Any other may open a browser and wait."""
+    methods = greeting.get("authMethods")
+    for method in methods if isinstance(methods, list) else ():
+        label = f"{dig(method, 'id')} {dig(method, 'name')}"
+        uses_key = dig(method, "type") == "env_var" or re.search(r"(?i)api.?key", label)
+        if uses_key and dig(method, "type") != "terminal":
+            return dig(method, "id")
+    return None
 
 
-def _error_text(error: object) -> str:
+def _failure(error: object) -> Failure:
     data = dig(error, "data")
     more = data if isinstance(data, str) else dig(data, "details") or dig(data, "message") or ""
     text = one_line(f"{dig(error, 'message') or error} {more}".strip(), 1500)
     needs_login = dig(error, "code") == NEEDS_LOGIN and "auth" in text.lower()
-    return f"{text}. Log in with the agent's own command, then retry." if needs_login else text
+    return NeedsLogin(text) if needs_login else Failure(text)
 
 
 def main(folder: Path) -> None:

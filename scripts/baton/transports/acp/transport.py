@@ -23,10 +23,13 @@ from baton.core.plan.fields import spec_fields
 from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, WORKING, Job, Seen, Stopping, Transport
 from baton.policy import permissions
+from baton.replies.parts import Said, whole_reply
+from baton.terminal.profile import profile
+from baton.terminal.transcript import changed_at, usage_since
 from baton.transports import command
 from baton.transports.acp import mailbox
 from baton.transports.acp.mailbox import OPTIONS, Ending, Orders, Request
-from baton.transports.command import remote
+from baton.transports.command import conversation, remote
 from baton.transports.command.worker import Worker
 
 CANCEL_SECONDS = 1.0  # for an agent to end its turn by itself, before its processes are stopped
@@ -109,14 +112,15 @@ class AcpTransport(Transport):
             return Seen(NEEDS_PERSON, detail=_question(job, request), options=OPTIONS)
         ending = mailbox.read(job.folder, Ending)
         if ending and not ending.error:
-            return Seen(ENDED, ending.reply, ending.note)
+            said = [*(Said(*message) for message in ending.earlier), Said(ending.reply)]
+            return Seen(ENDED, whole_reply(said, job.result_path.exists()), ending.note)
         if not ending and phase != "ended":
             return Seen(WORKING if phase == "running" else UNSENT)
-        said = Worker(job).complaint() if not ending or ending.dropped else ""
+        complaint = Worker(job).complaint() if not ending or ending.dropped else ""
         if _is_lost(job):
-            return remote.lost(job, said)
+            return remote.lost(job, complaint)
         cause = ending.error if ending else "The agent was killed before its turn ended."
-        return Seen(ERROR, detail=f"{cause} {said}".strip())
+        return Seen(ERROR, detail=f"{cause} {complaint}".strip())
 
     def answer(self, job: Job, option: str) -> None:
         if option in OPTIONS:
@@ -125,9 +129,13 @@ class AcpTransport(Transport):
             remote.answer(job)
 
     def usage(self, job: Job) -> Usage:
-        ending = mailbox.read(job.folder, Ending) or Ending()
-        given, output, cached = ending.tokens or (None, None, None)
-        return Usage(given, output, cached, ending.usd)
+        agent, spent = agent_of(job.spec), mailbox.spent(job.folder)
+        if spent.tokens or not agent.profile or not self.reads_files(job.spec):
+            return spent.usage
+        # Most agents give their tokens only at the end of a turn, so one that was stopped has given none.
+        session, began = mailbox.word(job.folder, "session"), changed_at(job.folder / "session") / 1e9
+        env = {**environment.inherited(), **job.spec.get("env", {})}
+        return usage_since(profile(agent.profile), session, env, began)._replace(usd=spent.usd)
 
     def stop(self, job: Job) -> bool:
         """The agent is asked first, which also reaches one on another machine."""
@@ -174,12 +182,22 @@ class AcpTransport(Transport):
             spec={key: spec[key] for key in _FOR_CLIENT if key in spec},
             run=str(job.run.folder),
             lang=job.run.lang,
-            earlier=str(job.resumes.folder) if job.resumes else "",
+            earlier=_conversation_to_load(job),
             is_question=job.is_question,
         )
         mailbox.post(job.folder, orders)
         client = [sys.executable, "-BES", str(Path(__file__).with_name("client.py")), str(job.folder)]
         supervisor.start(job.folder, client, cwd, env)
+
+
+def _conversation_to_load(job: Job) -> str:
+    """The folder of the turn whose conversation this one goes on with."""
+    if not job.resumes:
+        return ""
+    folder = job.resumes.folder
+    ending, orders = mailbox.read(folder, Ending) or Ending(), mailbox.read(folder, Orders)
+    error = ending.error if ending.is_rejection else ""
+    return "" if conversation.is_rejected(job, error, bool(orders and orders.earlier)) else str(folder)
 
 
 def _is_lost(job: Job) -> bool:
@@ -203,6 +221,6 @@ def _question(job: Job, request: Request) -> str:
     text = escaped(json.dumps(call, ensure_ascii=False)[:20_000])
     shown = clip(text, SHOWN_BYTES)
     part = "request" if shown == text else "long-request"
-    return render(
-        "acp.md", job.run.lang, part, agent=job.agent, request=shown, file=job.folder / "request.json"
-    )
+    fields = {"request": shown, "file": job.folder / "request.json"}
+    scope = render("acp.md", job.run.lang, "lasting" if request.is_lasting else "once", agent=job.agent)
+    return render("acp.md", job.run.lang, part, scope=scope.strip(), **fields)

@@ -17,17 +17,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base import environment
-from baton.base.files import write_text
+from baton.base.files import MIB, write_text
 from baton.base.process import supervisor
-from baton.base.results import MAX_OUTPUT, fingerprint, read_result
+from baton.base.results import fingerprint, tail
 from baton.base.stored import State, Stored, record
-from baton.base.text import fenced, one_line
+from baton.base.text import clip, fenced, one_line
 from baton.base.usage import Usage
 from baton.clis.headless import Cli, Denial, Reading, find
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, Job, Seen
 from baton.core.work import cost
 from baton.policy import permissions
-from baton.transports.command import remote
+from baton.replies.parts import Said, whole_reply
+from baton.terminal.transcript import changed_at, usage_since
+from baton.transports.command import conversation, remote
 from baton.transports.command.words import say
 from baton.transports.command.worker import Worker
 
@@ -50,6 +52,8 @@ class Handle(State):
 
 
 class HeadlessWorker(Worker):
+    room = 1024 * MIB  # the events hold each command's output, and the answer comes after all of them
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.cli = find(job.spec["cli"])
@@ -87,14 +91,14 @@ class HeadlessWorker(Worker):
 
     def reply_so_far(self) -> str:
         reading = self._reading()
-        return reading.reply if reading.finished and not (reading.error or self._denials()) else ""
+        return self._reply() if reading.finished and not (reading.error or self._denials()) else ""
 
     def ending(self, status: int) -> Seen:
         job, reading, denials = self.job, self._reading(), self._denials()
         if denials:
             return Seen(NEEDS_PERSON, detail=self._question(denials), options=["allow", "deny"])
         if reading.finished and not reading.error and not status:
-            return Seen(ENDED, reading.reply, exit_status=0)
+            return Seen(ENDED, self._reply(), self._note_on_refusals(), exit_status=0)
         said = self.complaint()
         if self.steps[-1].resumes and self.cli.forgotten in said and not job.is_question:
             if not job.run.is_copy:  # the brief is whole, so a new conversation will do
@@ -128,7 +132,26 @@ class HeadlessWorker(Worker):
                 if used[name] is not None and used[name] >= (before[name] or 0):
                     used[name] = round(used[name] - (before[name] or 0), 9)
             spent.append(Usage(**used))
+        if self.steps and not self._has_reported():
+            spent[-1] = self._unreported()
         return cost.total(spent)
+
+    def _has_reported(self) -> bool:
+        """False when the last step was stopped, or failed, before the CLI said what it had spent."""
+        reading = self._reading()
+        return reading.finished and reading.usage != Usage()
+
+    def _unreported(self) -> Usage:
+        """What such a step spent, by the CLI's own files or else by its events."""
+        reading, began = self._reading(), changed_at(self.folders[-1] / "claim") / 1e9
+        if not began or remote.is_remote(self.job.spec):
+            return reading.usage
+        stored = usage_since(self.cli.profile, reading.session or self.steps[-1].session, self._env(), began)
+        return reading.usage if stored == Usage() else stored
+
+    def _reply(self) -> str:
+        reading = self._reading()
+        return whole_reply([*reading.earlier, Said(reading.reply)], self.job.result_path.exists())
 
     def _add(self, step: Step, brief: str = "") -> None:
         steps = Handle(self.job).steps
@@ -140,7 +163,10 @@ class HeadlessWorker(Worker):
         earlier = self.job.resumes
         if not earlier or not Handle(earlier).steps:
             return self._fresh(Step())
-        step = HeadlessWorker(earlier)._next_step()
+        before = HeadlessWorker(earlier)
+        if conversation.is_rejected(self.job, before._reading().error, before.steps[-1].resumes):
+            return self._fresh(before.steps[-1]._replace(refused=[]))
+        step = before._next_step()
         return step if self.job.is_question else step._replace(refused=[])
 
     def _fresh(self, step: Step) -> Step:
@@ -154,6 +180,8 @@ class HeadlessWorker(Worker):
         if not session:
             return self._fresh(step)
         totals = [old if new is None else new for old, new in zip(Usage(*step.before), reading.usage)]
+        if not self._has_reported():  # the CLI's next total will include it, and it has been counted
+            totals = list(cost.total([Usage(*step.before), self._unreported()]))
         was_granted = step.was_granted or bool(step.granted)
         return step._replace(
             session=session, resumes=True, granted=(), before=totals, was_granted=was_granted
@@ -168,16 +196,32 @@ class HeadlessWorker(Worker):
         return _read(self.cli, path, fingerprint(path))
 
     def _denials(self) -> list[Denial]:
-        """Those of the last step that the user has not ruled on."""
+        """Those of the last step that the user has not ruled on, and that a grant could lift."""
+        ruled_on = {Denial(*denied) for step in self.steps[-1:] for denied in step.refused}
+        ruled_on.update(self._refusals())
+        return [denied for denied in self._stopped_calls() if denied not in ruled_on]
+
+    def _stopped_calls(self) -> list[Denial]:
         job, folder, reading = self.job, self.folders[-1], self._reading()
-        found = [] if reading.error or not reading.finished else list(reading.denials)
         if supervisor.state(folder).status == self.cli.untrusted_status:
-            found = [_TRUST]
-        elif reading.finished and not reading.error and not remote.is_remote(job.spec):
-            env = tuple(self._env().items())
-            found = list(_hidden(self.cli, reading.session, folder, env)) or found
-        refused = {Denial(*denied) for step in self.steps[-1:] for denied in step.refused}
-        return [denied for denied in dict.fromkeys(found) if denied not in refused]
+            return [_TRUST]
+        if reading.error or not reading.finished:
+            return []
+        env = tuple(self._env().items())
+        hidden = () if remote.is_remote(job.spec) else _hidden(self.cli, reading.session, folder, env)
+        return list(dict.fromkeys(hidden or [*reading.denials, *reading.refusals]))
+
+    def _refusals(self) -> list[Denial]:
+        """The calls that a grant cannot lift: the CLI says so, or a grant has been tried."""
+        spec = self.job.spec
+        has_rules = permissions.level_of(spec) != "" and not remote.is_remote(spec)
+        known = self._reading().refusals if has_rules or not self.cli.refusals_need_rules else ()
+        granted = {Denial(*denied) for step in self.steps[-1:] for denied in step.granted}
+        return [call for call in self._stopped_calls() if call in known or call in granted]
+
+    def _note_on_refusals(self) -> str:
+        listed = clip(_listed(self._refusals()), SHOWN // 2)
+        return say(self.job.run.lang, "refused", agent=self.job.agent, denials=listed) if listed else ""
 
     def _question(self, denials: list[Denial]) -> str:
         lang, agent, shown = self.job.run.lang, self.job.agent, _shown(denials)
@@ -189,8 +233,7 @@ class HeadlessWorker(Worker):
         )
 
     def _unread(self) -> str:
-        output = read_result(self.folders[-1] / "stdout")
-        return output.problem or f"It printed no result that Baton can read. {output.text[-500:]}"
+        return f"It printed no result that Baton can read. {tail(self.folders[-1] / 'stdout', 500)}"
 
 
 # An open question is looked at several times a second.
@@ -198,7 +241,7 @@ class HeadlessWorker(Worker):
 def _read(cli: Cli, path: Path, version: str) -> Reading:
     try:
         with open(path, "rb") as file:
-            reading = cli.read(file.read(MAX_OUTPUT))
+            reading = cli.read(file.read())
         # The id goes on a command line.
         return reading if re.fullmatch(r"(?:\w[\w-]{0,99})?", reading.session) else Reading()
     except (OSError, LookupError, TypeError, AttributeError):  # no output yet, or JSON of another shape

@@ -19,6 +19,11 @@ _WORDS = {
         "{agent} 有操作因权限不足被拒绝，工作可能还不完整。"
         "请回答 `allow`（允许）或 `deny`（拒绝），之后它会继续。{grant}\n{denials}",
     ),
+    "refused": (
+        "A hook or a rule in the CLI's own settings stopped these calls of {agent}. "
+        "Baton cannot allow them:\n{denials}",
+        "{agent} 的以下操作被 CLI 自身设置里的钩子或规则拦下，Baton 无法放行：\n{denials}",
+    ),
     "more": (
         "(There is more, which `allow` does not cover.)",
         "（还有其他被拒绝的操作，不在这次允许的范围内。）",

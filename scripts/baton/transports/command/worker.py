@@ -7,7 +7,7 @@ from pathlib import Path
 
 from baton.base import environment
 from baton.base.process import supervisor
-from baton.base.results import Result, read_result, tail
+from baton.base.results import MAX_OUTPUT, Result, read_result, tail
 from baton.base.text import one_line
 from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen, Stopping
@@ -25,6 +25,8 @@ _NAME_THE_CLI = (
 
 
 class Worker:
+    room = MAX_OUTPUT  # bytes of its output that are kept
+
     def __init__(self, job: Job) -> None:
         self.job = job
 
@@ -43,7 +45,7 @@ class Worker:
             program, *arguments = self.argv(cwd)
             env = {**environment.inherited(), **self.job.spec.get("env", {}), **self.job.environment}
             argv = [programs.find(program, cwd, env.get("PATH")) or program, *arguments]
-            supervisor.start(self.folders[-1], argv, cwd, env)
+            supervisor.start(self.folders[-1], argv, cwd, env, self.room)
 
     def observe(self) -> Seen:
         job, folder = self.job, self.folders[-1]

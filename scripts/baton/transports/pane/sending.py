@@ -6,6 +6,7 @@ import re
 
 from baton.base.errors import BatonError
 from baton.core.transport import ERROR, NEEDS_PERSON, REFUSED, UNSENT, Job, Seen
+from baton.replies import limits
 from baton.terminal import launch, roles, screen, send
 from baton.terminal.pane import Terminal
 from baton.terminal.send import Delivery
@@ -57,6 +58,7 @@ def _claim(job: Job, panes: Panes) -> Terminal | None:
     with send.exclusive(terminal, 0) as mine:
         shown = terminal.look()
         is_spent = shown.state == screen.EXITED or is_at_limit(terminal, shown.state, shown.detail)
+        is_spent = is_spent or _is_rejected(job, shown)
         is_unfit = window and not is_fresh and (is_spent or pane.launched != window.mark)
         if (
             not mine
@@ -70,6 +72,12 @@ def _claim(job: Job, panes: Panes) -> Terminal | None:
         is_loaded = any(role) and roles.is_loaded(terminal, *role)
         _hold(job, terminal, "activate" if is_fresh else "clear", is_loaded)  # a new CLI has nothing to clear
     return None
+
+
+def _is_rejected(job: Job, shown: screen.Screen) -> bool:
+    """Whether the provider keeps turning down the pane's conversation, so that only a new one can help."""
+    failed_twice = [attempt.outcome for attempt in job.earlier[-2:]] == ["failed", "failed"]
+    return shown.state == screen.ERROR and (failed_twice or limits.is_too_long(shown.detail))
 
 
 def _claim_again(job: Job, work: Job, panes: Panes) -> Terminal | None:

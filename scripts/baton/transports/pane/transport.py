@@ -151,7 +151,7 @@ class PaneTransport(Transport):
         except NoPane as error:  # a reply that was finished before the pane went is still in its transcript
             transcript = Handle(job).transcript()
             turns = own_turns(transcript.turns(), job.tag) if transcript else []
-            reply = turns[-1].reply if turns else ""
+            reply = turns[-1].whole_reply(job.result_path.exists()) if turns else ""
             return Seen(ENDED, reply) if reply else _worded(Seen(ERROR, detail=str(error)))
         except BatonError as error:
             return Seen(UNKNOWN, detail=str(error))
@@ -160,8 +160,7 @@ class PaneTransport(Transport):
 
     def usage(self, job: Job) -> Usage:
         transcript = Handle(job).transcript()
-        calls = transcript.calls(len(own_turns(transcript.turns(), job.tag))) if transcript else []
-        return Usage(*map(sum, zip(*((call.input, call.output, call.cached) for call in calls))))
+        return transcript.usage(len(own_turns(transcript.turns(), job.tag))) if transcript else Usage()
 
     def stop(self, job: Job) -> bool:
         """A user's own pane is never interrupted."""

@@ -1,4 +1,4 @@
-"""What an agent's updates add up to: its last message, its tool calls and what the turn cost."""
+"""What an agent's updates add up to: its messages, its tool calls and what the turn cost."""
 
 from __future__ import annotations
 
@@ -8,23 +8,27 @@ from typing import Any
 
 from baton.base.dig import dig
 from baton.base.results import MAX_RESULT
+from baton.clis.acp import UNKNOWN, Agent
 from baton.replies import markers
+from baton.replies.parts import Said
 
 _ERROR_TEXT = re.compile(r'\s*(?:\{\s*"(?:type"\s*:\s*")?error"|\[?API Error\b)')
 
 
-class Transcript:
-    def __init__(self) -> None:
+class Updates:
+    def __init__(self, agent: Agent = UNKNOWN) -> None:
+        self.agent = agent
         self.calls: dict[str, dict[str, Any]] = {}  # the open tool calls; a request may give only the id
         self.usd: float | None = None
         self.tokens: list[int] | None = None
+        self.earlier: list[Said] = []  # the messages before `reply`
         self._parts: list[str] = []
         self._size = 0
         self._message_id: object = None
 
     @property
     def reply(self) -> str:
-        """The last message. Text before a tool call was a remark on the way, and thoughts never count."""
+        """The message that no tool call has followed yet. Thoughts never count."""
         return "".join(self._parts)
 
     def take(self, update: Mapping[str, Any]) -> str:
@@ -42,7 +46,7 @@ class Transcript:
             amount = dig(update, "cost", "amount")
             self.usd = amount if isinstance(amount, (int, float)) and 0 < amount < 1e9 else self.usd
         if kind in ("tool_call", "user_message_chunk"):
-            self.forget_reply()
+            self.end_message(calls_tool=kind == "tool_call")
         return ""
 
     def describe(self, call: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,7 +55,10 @@ class Transcript:
         known.update((key, value) for key, value in call.items() if value is not None)
         return dict(known)
 
-    def forget_reply(self) -> None:
+    def end_message(self, calls_tool: bool = False) -> None:
+        is_programs_own = self.agent.names_messages and self._message_id is None
+        if self._parts and not is_programs_own:
+            self.earlier.append(Said(self.reply, calls_tool))
         self._parts, self._size = [], 0
 
     def count(self, usage: object) -> None:
@@ -63,21 +70,25 @@ class Transcript:
         if given + output + cached:
             # The total shows whether an agent has counted the cached tokens as input too.
             inside = cached <= given and 0 < number("total") < given + output + cached
+            # It also shows whether the model's thinking is part of the output, or comes on top.
+            thought, beside = number("thought"), number("cachedWrite") + (0 if inside else cached)
+            is_apart = self.agent.thinks_apart or not 0 < number("total") < given + output + thought + beside
+            output += thought if is_apart else 0
             spent = (given + number("cachedWrite") - (cached if inside else 0), output, cached)
             self.tokens = [sum(pair) for pair in zip(self.tokens or (0, 0, 0), spent)]
 
-    def is_error(self, result: Mapping[str, Any], names_messages: bool) -> bool:
+    def is_error(self, result: Mapping[str, Any]) -> bool:
         """Whether the last message is a provider's error, which some agents pass on as their own words."""
         reply = self.reply
         if not reply.strip() or markers.ending(reply):
             return False
         no_call_answered = "usage" in result and result["usage"] is None and _is_one_line(reply)
-        unnamed = names_messages and self._message_id is None
+        unnamed = self.agent.names_messages and self._message_id is None
         return unnamed or bool(_ERROR_TEXT.match(reply)) or (no_call_answered and "error" in reply.lower())
 
     def _add(self, text: str, message_id: object) -> str:
         if message_id != self._message_id:
-            self.forget_reply()
+            self.end_message()
             self._message_id = message_id
         first = not self._parts
         if self._size <= MAX_RESULT:  # a little past the limit is enough for the engine to name it
