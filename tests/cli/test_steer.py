@@ -125,8 +125,9 @@ def test_a_saved_plan_takes_vars_as_text(desk):
 @pytest.mark.parametrize("name", sorted(path.name for path in (REPO / "templates/plans").iterdir()))
 def test_the_plans_to_copy_run(desk, name):
     plan = json.loads((REPO / "templates/plans" / name).read_bytes())
+    (desk.folder / "登录").write_text("A file to inspect.")
     needed = [f"--set={key}=登录" for key, default in plan["vars"].items() if default is None]
-    agent = shell("echo Fine.; echo VERDICT: PASS; echo CHOICE: A; echo [DONE]")
+    agent = shell("echo Fine.; echo VERDICT: PASS; echo CHOICE: A; echo ITEM: one; echo [DONE]")
     (desk.folder / "plan.json").write_text(json.dumps({**plan, "agents": {"*": agent}}))
     assert desk.json("run", "plan.json", *needed)["state"] == "done"
 

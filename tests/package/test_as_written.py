@@ -129,6 +129,7 @@ def test_each_command_of_the_skill(reader, command):
     user, values = reader.user, {"SESSION": "agent:main:main", "TASK": "prd", "NAME": "shop"}
     values.update(baseDir=reader.checkout, DIR="shop", FILE="spec.md")
     if " RUN" in command:
+        values["NAME"] = "sec"
         values["RUN"] = run_for(command, user)
     if "room next" in command:
         GOLDEN["room"].begin(user)
