@@ -4,7 +4,7 @@ from baton.core.playbook import Playbook
 from baton.core.store.model import Task
 from baton.core.transport import ENDED
 from baton.report.documents.content import gather
-from baton.report.excerpts import summary
+from baton.report.excerpts import excerpts
 from rigs.puppet import Stage
 
 
@@ -36,5 +36,5 @@ def test_a_playbooks_gate_is_summed_up_once_under_its_task(tmp_path):
     with stage.run.change():
         stage.run.playbook_name = "any"
     finish(stage, "work", "work.review")
-    text = summary(stage.run)
+    text = excerpts(stage.run)
     assert text.count("## ") == 1 and "qa" in text

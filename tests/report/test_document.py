@@ -14,7 +14,7 @@ from baton.core.transport import ENDED, ERROR
 from baton.core.work import answer
 from baton.report import sharing
 from baton.report.write import write_report
-from rigs.desk import task
+from rigs.desk import report, task
 from rigs.puppet import Stage
 
 ARCHITECT_ZH = """不能发。
@@ -182,3 +182,12 @@ def test_libreoffice_shows_the_headings_lists_table_and_picture(tmp_path, env, l
     assert re.search(row, text) and re.search(r"1\. +\S.*\n+ +– +\S.*\n+ *2\. ", text)
     assert "**" not in text and "|" not in text and "#" not in text
     assert re.findall(r"image +(\d+) +(\d+)", call("pdfimages", "-list", "report.pdf")) == [("1200", "300")]
+
+
+@pytest.mark.heavy
+def test_every_item_has_a_row_also_if_it_failed_or_was_built_on(desk):
+    work = 'test "$BATON_ITEM" != 西溪 && echo "$BATON_ITEM 正常。" && echo [DONE]'
+    shops = {"id": "shops", "agent": "ops", "each": ["湖滨", "西溪"], "prompt": "巡检 {{item}}"}
+    plan = {"agents": {"*": {"via": "command", "argv": ["sh", "-c", work]}}, "goal": "巡检", "retry_max": 1}
+    run = desk.run(shops, {"agent": "pm", "prompt": "汇总", "after": ["shops"], "needs": "any"}, **plan)
+    assert "| 湖滨 | ops | 湖滨 正常。 |\n| 西溪 | ops | 失败 |" in report(run)

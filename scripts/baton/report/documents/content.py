@@ -46,7 +46,7 @@ class Content(NamedTuple):
     answer: str  # Markdown. Empty when there is none, and when it is the one final result.
     needs: Sequence[Section]  # what waits for the reader, what is missing, and flags that the answer lacks
     sections: Sequence[Section]
-    batch: Sequence[Sequence[str]]  # for many final results: rows of what, who, and the conclusion
+    batch: Sequence[Sequence[str]]  # for items, or many final results: rows of what, who, and the conclusion
     final: Sequence[Entry]  # without those that their row in `batch` gives whole
     earlier: Sequence[Entry]
     entries: Sequence[Entry]  # all, in plan order
@@ -61,16 +61,20 @@ def gather(run: Run, playbook: Playbook) -> Content:
     shown = [entry for entry in shown if not entry.task.owner]
     final_ids = _final(run)
     final = sorted((one for one in shown if one.task.id in final_ids), key=lambda one: not one.task.chore)
-    is_batch = len(final) >= BATCH and not run.playbook_name
+    batch = [entry for entry in entries if entry.task.item and not entry.task.dropped]
+    if not batch and len(final) >= BATCH and not run.playbook_name:
+        batch = final
+    in_table = {entry.task.id for entry in batch if _is_one_line(entry)}
+    not_earlier = final_ids | in_table
     given = answer.of_run(run)
     flags = given.flags if given else answer.flags(run)
     return Content(
         answer=clean(given.body) if given and not given.task else "",
         needs=[(title, list(map(clean, lines))) for title, lines in _needs(run, flags) if lines],
         sections=facts.sections(run, playbook),
-        batch=[_row(run, entry) for entry in final] if is_batch else [],
-        final=[entry for entry in final if not (is_batch and _is_one_line(entry))],
-        earlier=[entry for entry in shown if entry.task.id not in final_ids],
+        batch=[_row(run, entry) for entry in batch],
+        final=[entry for entry in final if entry.task.id not in in_table],
+        earlier=[entry for entry in shown if entry.task.id not in not_earlier],
         entries=entries,
         costs=_costs(run),
     )
@@ -99,7 +103,9 @@ def _final(run: Run) -> set[str]:
         for task in done
         if task.chore and any(attempt.created > last for attempt in run.attempts(task.id))
     }
-    return {task.id for task in work if task.id not in built_on and not task.dropped} | {*closing.values()}
+    return {task.id for task in work if task.id not in built_on and not (task.dropped or task.set_aside)} | {
+        *closing.values()
+    }
 
 
 def _needs(run: Run, flags: Sequence[answer.Flag]) -> list[Section]:
@@ -119,7 +125,8 @@ def _needs(run: Run, flags: Sequence[answer.Flag]) -> list[Section]:
 
 
 def _subject(run: Run, task: Task) -> str:
-    return title_of(hide(run, task.title or task.prompt))
+    words = task.title or answer.subject(run, task) or task.prompt
+    return title_of(hide(run, words))
 
 
 def _heading(run: Run, task: Task, has_others: bool) -> str:
@@ -130,7 +137,7 @@ def _heading(run: Run, task: Task, has_others: bool) -> str:
 def _row(run: Run, entry: Entry) -> list[str]:
     warnings = [line for line in entry.result.split("\n") if line.startswith(answer.FLAG_MARK)]
     state = [facts.state_word(run, entry.task)] if entry.task.state != "done" else []
-    lines = dict.fromkeys([*state, answer.first_line(entry.result), *warnings])
+    lines = dict.fromkeys([*state, entry.task.choice, answer.first_line(entry.result), *warnings])
     return [_subject(run, entry.task), run.name_of(entry.task.agent), "\n".join(filter(None, lines))]
 
 
