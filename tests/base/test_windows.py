@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,16 @@ else:
     if role == "hangs":
         time.sleep(600)
     print("[DONE]")
+"""
+LEAVES_AWKWARD_FILES = r"""
+import os
+os.chdir(os.environ["BATON_ARTIFACTS"])
+deep = "\\\\?\\" + os.path.abspath("deep") + "\\folder_name" * 25
+os.makedirs(deep)
+open(deep + "\\deep.txt", "w").close()
+open("made.txt", "w").close()
+os.chmod("made.txt", 0o400)
+print(f"Made by {os.environ['BATON_TASK']}.\n[DONE]")
 """
 
 
@@ -107,6 +118,27 @@ def test_a_command_plan_runs_and_an_open_report_is_written_again(windows, folder
     done = windows.python("-c", viewer, run["report"], windows_path(SCRIPTS / "orchestrate.py"), cwd=folder)
     assert done.returncode == 0, done.stderr
     assert read(run["report"]).count("好 🚀") == 2
+
+
+def test_tasks_may_have_the_names_of_devices_and_prune_removes_their_deep_and_read_only_files(folder, baton):
+    (folder / "worker.py").write_text(LEAVES_AWKWARD_FILES)
+    names = ["aux", "CON", "nul.pm"]
+    tasks = [{"id": name, "agent": "w", "prompt": "做"} for name in names]
+    run = baton("run", write_plan(folder, ["python", "worker.py"], *tasks))
+    assert run.get("state") == "done", run
+    for name, task in zip(names, run["tasks"]):
+        assert f"Made by {name}." in read(task["result_path"])
+        assert [path.rpartition("\\")[2] for path in task["artifacts"]] == ["made.txt", "deep.txt"]
+    assert not {path.name.partition(".")[0] for path in folder.glob("outputs/*/*/*")} & {"aux", "CON", "nul"}
+    baton("prune", "--days", "0")
+    assert not list(folder.glob("outputs/*/*"))
+
+
+def test_a_workers_git_takes_long_paths(folder, baton, env):
+    worker = "import os; open('settings', 'w').write(os.environ['GIT_CONFIG_PARAMETERS']); print('[DONE]')"
+    baton("run", write_plan(folder, ["python", "-c", worker]))
+    env["GIT_CONFIG_PARAMETERS"] = (folder / "settings").read_text()
+    assert subprocess.check_output(["git", "config", "core.longpaths"], env=env, cwd=folder) == b"true\n"
 
 
 def test_a_cmd_shim_is_found_and_its_arguments_stay_text(windows, folder, baton):

@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
 
 from baton.base.errors import BatonError
 
 MIB = 1024 * 1024
 SCRIPTS = Path(__file__).resolve().parents[2]
 SKILL = SCRIPTS.parent
+
+
+def is_device(name: str) -> bool:
+    """Whether Windows takes the name for a device, as it does `aux` and `nul.md`, and so gives it no file."""
+    return bool(re.fullmatch(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d) *", name.partition(".")[0]))
+
+
+def file_name(name: str) -> str:
+    """A name that a file can have on this system. No task id has a `+`, so no two get the same."""
+    return f"+{name}" if sys.platform == "win32" and is_device(name) else name
 
 
 def read_bytes(source: str | Path, what: str, limit: int = MIB) -> bytes:
@@ -69,3 +81,21 @@ def _replace(draft: Path, path: Path) -> None:
         os.replace(draft, path)
     elif path.read_bytes() != draft.read_bytes():
         path.write_bytes(draft.read_bytes())
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove a folder that agents have worked in. Raises OSError if some of it has to stay."""
+    import shutil
+
+    if sys.platform != "win32":
+        shutil.rmtree(folder)
+        return
+
+    def remove_read_only(remove: Callable[[str], object], path: str, _: object) -> None:
+        os.chmod(path, 0o600)  # git's objects are read-only, and Windows removes no such file
+        remove(path)
+
+    # With this prefix a path may be longer than 260 characters, as those in node_modules are.
+    path = os.path.abspath(folder)
+    long = "\\\\?\\" + ("UNC" + path[1:] if path.startswith("\\\\") else path)
+    shutil.rmtree(long, onerror=remove_read_only)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from baton.base.errors import BatonError
+from baton.base.files import is_device
 from baton.base.results import fingerprint
 from baton.base.stored import State, StoredRecord
 from baton.base.text import one_line, width
@@ -23,7 +24,7 @@ from baton.core.work import results
 TITLE_COLUMNS = 60
 _CLAUSE_END = re.compile(r"[：，。；！？]|[:,.;!?](?= |$)")
 # Windows refuses these as a file's name, and the person who gets the file may be on Windows.
-_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
+
 
 say = Words(
     {
@@ -67,7 +68,7 @@ def title_of(goal: str) -> str:
 def document_path(run: Run) -> Path:
     """The copy of report.docx that is attached and saved. Its name has only what every system takes."""
     name = " ".join(re.sub(r"[^\w.+-]", " ", title_of(run.goal)).split()).strip(".+- ")
-    return run.folder / "document" / f"{'report' if not name or _DEVICE.fullmatch(name) else name}.docx"
+    return run.folder / "document" / f"{'report' if not name or is_device(name) else name}.docx"
 
 
 def destination(given: str) -> Path:

@@ -58,7 +58,7 @@ def launch(words: list[str], cwd: Path | str, env: Mapping[str, str]) -> subproc
         return subprocess.Popen(
             [sys.executable, "-BES", __file__, *words],
             cwd=cwd,
-            env={"PYTHONIOENCODING": "utf-8", **env},  # else Python reads and prints in the ANSI code page
+            env=_with_defaults(env),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -69,6 +69,12 @@ def launch(words: list[str], cwd: Path | str, env: Mapping[str, str]) -> subproc
         return popen(subprocess.CREATE_BREAKAWAY_FROM_JOB)
     except PermissionError:  # the job that this process is in lets no child leave
         return popen(0)
+
+
+def _with_defaults(env: Mapping[str, str]) -> dict[str, str]:
+    """So that Python prints UTF-8, and an agent's git takes the long paths in a run's worktrees."""
+    settings = f"'core.longpaths=true' {env.get('GIT_CONFIG_PARAMETERS', '')}"  # how git passes on its -c
+    return {"PYTHONIOENCODING": "utf-8", **env, "GIT_CONFIG_PARAMETERS": settings.strip()}
 
 
 def end_tree(folder: Path, leader: int | None, known_by: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from baton.base.errors import BatonError, suggest
-from baton.base.files import MIB
+from baton.base.files import MIB, file_name
 from baton.base.results import read_result
 from baton.base.words import say
 from baton.core.store.folders import find_run, run_folders
@@ -93,7 +93,7 @@ class Inputs:
     def _delivered(self, run: Run, task: Task) -> list[str]:
         result, top = run.result_of(task), run.artifacts_folder(task)
         kept = (
-            [self._keep(result, f"inputs/{task.id}.md")]
+            [self._keep(result, f"inputs/{file_name(task.id)}.md")]
             if result.is_file() and not result.is_symlink()
             else []
         )
@@ -104,7 +104,7 @@ class Inputs:
             would_mix = task.group or any(
                 f"inputs/{name}".casefold() in self._taken for name in os.listdir(top)
             )
-            self._places[top] = self._free_name(f"inputs/{task.id}") if would_mix else "inputs"
+            self._places[top] = self._free_name(f"inputs/{file_name(task.id)}") if would_mix else "inputs"
         return kept + self._tree(top, shareable_files(top))
 
     def check_travels(self, name: str, agent: str) -> None:

@@ -14,7 +14,7 @@ from typing import Any, Callable, Generic, TypeVar
 
 from baton.base import environment
 from baton.base.errors import BatonError
-from baton.base.files import write_text
+from baton.base.files import file_name, write_text
 from baton.base.process import supervisor
 from baton.base.results import read_result
 from baton.base.text import duration, one_line
@@ -39,7 +39,7 @@ def call(run: Run, key: str, function: Callable[..., T], *args: Any, timeout: fl
     `key` is a file name for this one piece of work: the same key gives the same result, for good.
     The function is a module's own, and its arguments and result are JSON.
     """
-    work = run.folder / "slow" / key
+    work = run.folder / "slow" / file_name(key)
     for start in range(1, STARTS + 1):
         result = read_result(work / "result.json").text
         if result:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 import time
 from collections.abc import Iterable
 from contextlib import closing
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from baton.base.errors import BatonError
+from baton.base.files import remove_tree
 from baton.core.playbook import Playbook
 from baton.core.step import slow
 from baton.core.store.run import Run
@@ -61,5 +61,5 @@ def _remove(run: Run, ended_at: float) -> bool:
         with closing(Run(run.folder)) as kept, kept.change():
             kept.pruned = False
         raise
-    shutil.rmtree(doomed)
+    remove_tree(doomed)
     return True

@@ -11,6 +11,7 @@ from typing import Any, Callable
 
 from baton.base import locks
 from baton.base.errors import BatonError, suggest
+from baton.base.files import file_name
 from baton.base.words import say
 from baton.core.control import questions
 from baton.core.control.questions import Option, Question
@@ -164,7 +165,7 @@ class Run(Settings):
 
     def result_path(self, task_id: str, number: int) -> Path:
         """Where the worker may write its result."""
-        return self.folder / f"results/{task_id}-{number}.md"
+        return self.folder / "results" / file_name(f"{task_id}-{number}.md")
 
     def result_of(self, task: Task) -> Path:
         """Where the whole text of the task's current attempt is."""
@@ -176,10 +177,12 @@ class Run(Settings):
     def artifacts_folder(self, task: Task) -> Path:
         """The files of the task's current attempt."""
         attempt = self.attempt_of(task)
-        return self.folder / (attempt.files if attempt and attempt.files else f"artifacts/{task.id}")
+        return self.folder / (
+            attempt.files if attempt and attempt.files else f"artifacts/{file_name(task.id)}"
+        )
 
     def attempt_folder(self, task_id: str, number: int) -> Path:
-        return self.folder / f"attempts/{task_id}-{number}"
+        return self.folder / "attempts" / file_name(f"{task_id}-{number}")
 
     @contextmanager
     def lock(self) -> Iterator[None]:

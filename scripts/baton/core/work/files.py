@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from baton.base.files import file_name
 from baton.base.results import fingerprint
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
@@ -38,11 +39,11 @@ def begin(run: Run, task: Task, attempt: Attempt) -> Attempt:
 
 
 def _main(task: Task) -> str:
-    return f"artifacts/{task.id}"
+    return f"artifacts/{file_name(task.id)}"
 
 
 def _spare(attempt: Attempt) -> str:
-    return f"artifacts/{attempt.task}@attempt-{attempt.number}"
+    return f"artifacts/{file_name(attempt.task)}@attempt-{attempt.number}"
 
 
 def _vacate(run: Run, task: Task) -> bool:

@@ -6,10 +6,12 @@ Such files, as .env and prod.env, often hold secrets. They travel only when the 
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 _LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+_JUNCTION = 0xA0000003  # the tag of Windows's other kind of link to a folder
 
 
 def shareable_files(top: Path, is_users: bool = False) -> Iterator[Path]:
@@ -21,16 +23,23 @@ def shareable_files(top: Path, is_users: bool = False) -> Iterator[Path]:
     ignored: set[Path] = set()
 
     def may_leave(path: Path) -> bool:
-        return not (path.name.startswith(".") or path in ignored or path.is_symlink())
+        return not (path.name.startswith(".") or path in ignored or _is_link(path))
 
     for folder, folders, names in os.walk(top):
         here = Path(folder)
         if {".gitignore", ".git"} & {*names, *folders} or (is_users and here == top):
             ignored.update(_ignored_in(here, is_users))
-        # A junction on Windows is no link, so where a folder really lies is checked too.
-        inside = (name for name in folders if (here / name).resolve().is_relative_to(top.resolve()))
-        folders[:] = sorted(name for name in inside if may_leave(here / name))
+        folders[:] = sorted(name for name in folders if may_leave(here / name))
         yield from (path for path in map(here.joinpath, sorted(names)) if may_leave(path) and path.is_file())
+
+
+def _is_link(path: Path) -> bool:
+    """Also true for what cannot be looked at, such as a path that is too long for this Windows."""
+    try:
+        found = path.lstat()
+    except OSError:
+        return True
+    return stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0) == _JUNCTION
 
 
 def _ignored_in(folder: Path, is_users: bool) -> list[Path]:

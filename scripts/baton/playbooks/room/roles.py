@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from baton.base.errors import BatonError, suggest
+from baton.base.files import is_device
 from baton.playbooks.room.parse.lines import gist
 
 PROOF, CHAOS, LEAD, ALL = "wave-0", "chaos", "lead", "all"
@@ -52,7 +53,6 @@ _BUILT_IN = {
     CHAOS: ("", "devilsadvocate 唱反调者"),
     LEAD: ("", "orchestrator operator interceptor 协调者"),
 }
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d", re.I)
 
 
 class Role(NamedTuple):
@@ -78,7 +78,7 @@ def split_names(text: str) -> list[str]:
 def is_plain_name(name: str, longest: int) -> bool:
     """Whether it can be a folder's name on every system."""
     plain = re.fullmatch(r"[^\W_](?:[\w-]*[^\W_])?", name) if len(name) <= longest else None
-    return bool(plain) and not _RESERVED_ON_WINDOWS.fullmatch(name)
+    return bool(plain) and not is_device(name)
 
 
 def preset_named(name: str) -> str:
