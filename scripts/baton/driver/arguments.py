@@ -8,6 +8,7 @@ from typing import Any
 
 from baton.base.console import add_json, amount
 from baton.base.errors import BatonError
+from baton.base.process import service
 from baton.base.text import language
 from baton.core.store.model import RETRY_MAX
 
@@ -94,9 +95,17 @@ def start_settings(args: argparse.Namespace) -> dict[str, Any]:
         "config": _absolute(args.config),
         "sender": args.sender,
         "openclaw_version": args.openclaw_version,
-        "socket": _absolute(args.socket),
+        "socket": _absolute(args.socket) or _own_socket(),
         "retry_max": _retry_max(),
     }
+
+
+def _own_socket() -> str | None:
+    if not service.dies_with_gateway():  # so that other starts need not import the terminal's modules
+        return None
+    from baton.terminal.launch import socket_for_new_run
+
+    return socket_for_new_run()
 
 
 def _absolute(path: str | None) -> str | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from baton.base import environment, locks
 from baton.base.errors import BatonError
+from baton.base.process import service
 from baton.terminal.note import digest
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
@@ -90,10 +91,7 @@ def start(tmux: Tmux, window: Window, restart: bool = False) -> Pane:
 @contextmanager
 def _one_starter(tmux: Tmux) -> Iterator[None]:
     """Two would each find no window, and each make one."""
-    user = 0
-    if sys.platform != "win32":
-        user = os.getuid()
-    beside = tmux.socket or os.path.join(os.environ.get("TMUX_TMPDIR", "/tmp"), f"tmux-{user}", "default")
+    beside = tmux.socket or _socket_named("default")
     os.makedirs(os.path.dirname(beside), mode=0o700, exist_ok=True)
     held = locks.acquire(f"{beside}.baton-lock")
     try:
@@ -102,17 +100,49 @@ def _one_starter(tmux: Tmux) -> Iterator[None]:
         locks.release(held)
 
 
+def _socket_named(name: str) -> str:
+    """The path that `tmux -L NAME` stands for."""
+    user = 0
+    if sys.platform != "win32":
+        user = os.getuid()
+    return os.path.join(os.environ.get("TMUX_TMPDIR", "/tmp"), f"tmux-{user}", name)
+
+
+def socket_for_new_run() -> str | None:
+    """None for the user's own server, unless Baton would have to start that inside the gateway's service."""
+    needs_server = service.dies_with_gateway() and shutil.which("tmux") and not Tmux().panes()
+    return _socket_named("baton") if needs_server and not service.in_own_scope() else None
+
+
+def _start_outside_service(tmux: Tmux, first_session: Sequence[Command]) -> bool:
+    """False if that cannot be done, for a server that holds none of the user's sessions."""
+    if scope := service.in_own_scope():
+        Tmux(tmux.socket, through=scope).run(*first_session)
+        return True
+    if tmux.socket:
+        return False
+    raise TmuxError(
+        "no tmux server runs, and one that starts here would die at the gateway's next restart, with any "
+        "session that you open in it. Run `tmux new-session -d` in a terminal first, or pass "
+        f"--socket {_socket_named('baton')} for a server that only Baton uses."
+    )
+
+
 def _create(tmux: Tmux, window: Window) -> None:
     """One tmux call makes the window and marks it, so that no crash leaves it looking like a user's."""
     unique = f"baton-{os.urandom(4).hex()}"
     session, target = f"={window.session}:", f"={window.session}:={unique}"
-    if any(pane.session == window.session for pane in tmux.panes()):
+    panes = tmux.panes()
+    if any(pane.session == window.session for pane in panes):
         create = [["new-window", "-d", "-t", session, "-n", unique, "cat", "-"]]
     else:
         create = [
             ["new-session", "-d", "-s", window.session, "-x", "200", "-y", "50", "-n", unique, "cat", "-"],
             ["set-option", "-t", session, "@baton_session", "1"],
         ]
+    # Only `create` goes through systemd-run, which would expand a `$` in the program's arguments.
+    if not panes and service.dies_with_gateway() and _start_outside_service(tmux, create):
+        create = []
     keep_name = ["set-option", "-w", "-t", target, "allow-rename", "off"]
     tmux.run(*create, keep_name, *_run_in(target, window), ["rename-window", "-t", target, "--", window.name])
 

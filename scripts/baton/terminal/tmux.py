@@ -100,9 +100,10 @@ def set_option(pane: Pane, name: str, value: str) -> Command:
 class Tmux:
     """One tmux server: the one at `socket`, or else the one that plain `tmux` would reach."""
 
-    def __init__(self, socket: str | None = None) -> None:
+    def __init__(self, socket: str | None = None, through: Sequence[str] = ()) -> None:
+        """`through` is a command that runs tmux, such as systemd-run."""
         self.socket = os.path.abspath(os.path.expanduser(socket)) if socket else None
-        self._argv = [require_tmux(), "-u", *(["-S", self.socket] if self.socket else [])]
+        self._argv = [*through, require_tmux(), "-u", *(["-S", self.socket] if self.socket else [])]
 
     def run(self, *commands: Command, stdin: str = "") -> str:
         """Run the commands in one call. The server does them all even if this process is killed."""
