@@ -5,7 +5,7 @@ from pathlib import Path
 
 from baton.core.store.run import Run
 from benchmarks.engine import fresh_desk
-from rigs.acp_agents import Puppet
+from rigs.acp_agents import AcpPuppet
 
 TURNS = 40
 
@@ -14,7 +14,7 @@ def rows():
     with fresh_desk() as desk:
         names = [f"t{number}" for number in range(TURNS)]
         work = [[["sleep", 1 + number * 0.037 % 0.2], ["say", "[DONE]"]] for number in range(TURNS)]
-        puppet = Puppet(
+        puppet = AcpPuppet(
             desk.folder, *([*steps, ["stamp", desk.gate(name)]] for steps, name in zip(work, names))
         )
         tasks = [{"id": name, "agent": "x", "prompt": "Go."} for name in names]

@@ -31,7 +31,7 @@ def agent_env(home, model, trusted=()):
     }
 
 
-class Puppet:
+class AcpPuppet:
     """The spec of an acp_puppet.py with these turns, and what it has heard."""
 
     def __init__(self, folder, *turns, **script):

@@ -144,6 +144,7 @@ def test_ending_early_warns_of_stories_that_have_not_passed_qa(shop, status, why
     assert warning in report(run)
 
 
+@pytest.mark.heavy
 def test_killing_the_driver_at_every_turn_loses_and_repeats_nothing(shop):
     for count in range(1, len(RELAY) - 1):
         if len(shop.turns()) < count:

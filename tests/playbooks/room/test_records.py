@@ -147,6 +147,7 @@ def test_the_files_come_out_right_after_a_crash_at_every_write(stage, monkeypatc
     assert stage.read("STATUS.md").count("| done |") == 8
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["BLOCKERS.md", "DECISIONS.md", "STATUS.md"])
 def test_a_file_that_cannot_be_decoded_is_left_alone_and_stops_nothing(stage, name):
     stage.init()

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from baton.transports.acp.updates import Updates
-from rigs.acp_agents import PACKAGES, Puppet
+from rigs.acp_agents import PACKAGES, AcpPuppet
 from rigs.desk import is_alive, report
 from rigs.tools import program, until
+
+pytestmark = pytest.mark.heavy
 
 DONE = ["say", "The work.\n[DONE]"]
 TOOL = ["update", "tool_call", {"toolCallId": "t1", "title": "Look", "kind": "execute"}]
@@ -21,7 +23,7 @@ def command(text):
 
 
 def play(desk, *turns, spec=None, script=None, task=None, **fields):
-    puppet = Puppet(desk.folder, *turns, **(script or {}))
+    puppet = AcpPuppet(desk.folder, *turns, **(script or {}))
     return puppet, desk.run({**TASK, **(task or {})}, agents={"x": {**puppet.spec, **(spec or {})}}, **fields)
 
 
@@ -88,7 +90,7 @@ def test_an_agent_that_cannot_load_a_conversation_is_not_asked_blind(desk):
 
 def test_an_agent_whose_job_goes_on_is_kept_alive_for_it(desk):
     later = [["await", desk.gate()], ["say", "It has passed.\n[DONE]"]]
-    puppet = Puppet(desk.folder, [["say", "Building.\n[WORKING]"]], afterwards=later)
+    puppet = AcpPuppet(desk.folder, [["say", "Building.\n[WORKING]"]], afterwards=later)
     driver = desk.spawn("run", desk.plan(TASK, agents={"x": puppet.spec}), "--json")
     until(lambda: list(desk.folder.glob("outputs/*/attempts/a-1/ending.json")))
     desk.open()
@@ -135,7 +137,7 @@ def test_an_agent_that_drops_its_turn_at_a_denial_is_told_and_goes_on(desk):
 
 
 def test_the_turn_goes_on_when_the_driver_is_killed(desk):
-    puppet = Puppet(desk.folder, [["await", desk.gate()], DONE])
+    puppet = AcpPuppet(desk.folder, [["await", desk.gate()], DONE])
     driver = desk.spawn("run", desk.plan(TASK, agents={"x": puppet.spec}))
     until(puppet.prompts)
     driver.kill()
@@ -163,7 +165,7 @@ def test_a_deadline_stops_an_agent_that_ignores_it(desk):
 
 
 def test_an_agent_is_asked_once_to_cancel_and_no_two_requests_share_an_id(desk):
-    puppet = Puppet(desk.folder, [["listen", 2]])
+    puppet = AcpPuppet(desk.folder, [["listen", 2]])
     driver = desk.spawn("run", desk.plan(TASK, agents={"x": puppet.spec}))
     until(puppet.prompts)
     desk.plain("cancel")
@@ -205,7 +207,7 @@ def test_a_bad_spec_is_refused(desk, spec, said):
 
 
 def test_the_user_hears_of_an_agent_that_asks_nothing(desk):
-    puppet = Puppet(desk.folder, [DONE])
+    puppet = AcpPuppet(desk.folder, [DONE])
     plan = desk.plan(TASK, agents={"x": {**puppet.spec, "cli": "opencode"}})
     assert "cannot be held to a permission level" in desk.plain("run", plan).stdout
 
