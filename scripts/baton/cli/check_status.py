@@ -63,7 +63,7 @@ def _show_run(args: argparse.Namespace) -> int:
         watch(run, quiet=args.json)
     playbook = hooks_for(run)
     if run.open_attempts() and not playbook.reviews:  # a playbook may yet turn a result down
-        from baton.core.step.watcher import preview
+        from baton.core.step.preview import preview
 
         run = preview(run, Wiring(run.settings))
     return emit(show(run, playbook, args.json, results=False))

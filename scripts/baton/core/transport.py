@@ -244,6 +244,10 @@ class Transport:
         """Look, and change nothing but the handle."""
         raise NotImplementedError
 
+    def end_file(self, job: Job) -> Path | None:
+        """A file that appears when the turn ends. A driver looks for it more often than it observes."""
+        return None
+
     def answer(self, job: Job, option: str) -> None:
         """The user has chosen one of `Seen.options`."""
         raise BatonError(f"{job.agent} takes no answer from Baton. Answer in its own terminal.")

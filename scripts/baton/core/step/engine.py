@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,6 +27,7 @@ from baton.core.work.brief import attempt_tag
 
 # Changes come in bursts, so the pause is short after one and grows while nothing happens.
 SHORTEST_PAUSE = 0.002
+GLANCE = 0.035  # seconds between looks for the files that show a turn's end
 
 # The report is a layer above the engine, which knows it only by this name: `write_report` and `summarise`.
 REPORTER = "baton.report.write"
@@ -64,6 +66,8 @@ class Engine:
         self._unfinished: set[str] = set()  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
         self._is_protected = False
+        self._watched = -1  # the revision for which the next was found
+        self._end_files: set[str] = set()
 
     def transport_of(self, task: Task) -> Transport:
         return transport_for(self.transports, self.run.spec(task))
@@ -100,11 +104,25 @@ class Engine:
                 left = stop - time.monotonic()
                 if self.run.ended or left <= 0 or (until and not changed and until()):
                     break
-                pause = SHORTEST_PAUSE if changed else min(pause * 1.3, self._longest_pause)
-                time.sleep(0 if changed else min(pause, left))
+                is_stirring = changed or self._wait(min(pause, left))
+                pause = SHORTEST_PAUSE if is_stirring else min(pause * 1.3, self._longest_pause)
         finally:
             self.watcher.sleep_watch.last_look = None
         notify.await_delivery(self.run, patient=timeout == math.inf)
+
+    def _wait(self, seconds: float) -> bool:
+        """Sleep, but wake when the end of a turn appears on disk. True if one has."""
+        run, stop = self.run, time.monotonic() + seconds
+        if self._watched != run.ledger.revision:
+            jobs = (Job(run, attempt) for attempt in run.open_attempts())
+            paths = (self.watcher.transport(job).end_file(job) for job in jobs)
+            self._watched, self._end_files = run.ledger.revision, {str(path) for path in paths if path}
+        while (left := stop - time.monotonic()) > 0:
+            time.sleep(min(left, GLANCE) if self._end_files else left)
+            if found := {path for path in self._end_files if os.access(path, os.F_OK)}:
+                self._end_files -= found
+                return True
+        return False
 
     def is_stuck(self) -> bool:
         """Whether only a person can move the run on."""

@@ -8,7 +8,7 @@ from baton.base.stored import record
 from baton.base.text import duration
 from baton.base.usage import Usage
 from baton.base.words import say
-from baton.core.hooks import Hooks, NoHooks
+from baton.core.hooks import Hooks
 from baton.core.playbook import Outcome
 from baton.core.step import evidence, gates, outcomes
 from baton.core.step.evidence import Evidence, GoesOn
@@ -430,20 +430,6 @@ class DryWatcher(Watcher):
 
     def release(self, job: Job) -> None:
         pass
-
-
-def preview(run: Run, transports: Transports) -> Run:
-    """A quick, true look at a run that no driver may have stepped lately."""
-    copy = run.copy()
-    watcher = DryWatcher(copy, transports, NoHooks(copy))
-    for attempt in copy.open_attempts():
-        job = Job(copy, attempt)
-        # A gateway can take seconds to answer, so it is asked only if the file may end the task.
-        if not watcher.transport(job).needs_courier or evidence.verdict(
-            read_result(job.result_path).text, ""
-        ):
-            watcher.follow(job)
-    return copy
 
 
 def _with_second_run(outcome: Outcome) -> Outcome:

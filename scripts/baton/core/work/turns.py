@@ -33,7 +33,8 @@ class Turns(Hook):
         super().__init__(run)
         self.transports, self._has_own_folder = transports, has_own_folder
         self._place = cache(lambda folder: checkout_around(folder) or os.path.realpath(folder))
-        self._seen = -1  # the ledger's revision for which the next two were found
+        self._seen = -1  # the ledger's revision for which the next three were found
+        self._at_gates: set[str] = set()  # the checks and reviews that are under way
         self._taken: dict[str, str] = {}  # the task whose turn it is, by checkout
         self._repeating: set[str] = set()  # the places in which a check is to be run again
 
@@ -68,10 +69,10 @@ class Turns(Hook):
         run = self.run
         if self._seen == run.ledger.revision:
             return
+        known = (*filter(None, map(run.tasks.get, self._at_gates)), *run.ledger.saved_since(self._seen))
+        at_gates = [task for task in known if task.is_gate and task.state in ("waiting", "running")]
+        self._at_gates = {task.id for task in at_gates}
         self._seen, busy = run.ledger.revision, [attempt.task for attempt in run.open_attempts()]
-        at_gates = [
-            task for task in run.tasks.values() if task.is_gate and task.state in ("waiting", "running")
-        ]
         turns = {
             name: TurnNotes(run.notes(name)).checkout for name in (*busy, *(one.serves for one in at_gates))
         }

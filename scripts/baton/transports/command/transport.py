@@ -97,6 +97,9 @@ class CommandTransport(Transport):
     def observe(self, job: Job) -> Seen:
         return self._worker(job).observe()
 
+    def end_file(self, job: Job) -> Path:
+        return self._worker(job).folders[-1] / "exit"
+
     def answer(self, job: Job, option: str) -> None:
         self._worker(job).answer(option)
 
