@@ -54,7 +54,7 @@ def test_one_result_does_not_pass_for_the_answer_when_the_rest_is_missing(tmp_pa
     scene.reply("qa", "测试环境连不上。\n[FAILED]")
     assert message(scene).text.split("\n") == [
         *("能发吗：部分完成", "", "可以发。", "", "✓ pm", "✗ qa：测试环境连不上。"),
-        *("✗ ops：要等qa的结果，所以没有开始。", "需要重试的话，告诉我即可。"),
+        *("✗ ops：要等qa的结果，所以没有开始。", "需要重试的话，告诉我即可。也可以改由pm或ops来做。"),
     ]
     assert scene.run.state == "failed"
 

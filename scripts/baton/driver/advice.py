@@ -61,7 +61,18 @@ def after_the_end(run: Run) -> str:
     """A sentence on how the user can still go on, after a space. Empty if there is no way."""
     if run.state == "done" and Attached(run).name:
         return f" If they pick: {command('orchestrate', *Attached(run).offer_with, 'CHOICE')}"
-    return f" If they want another try: {_on(run, 'retry')}" if run.state == "failed" else ""
+    if run.state != "failed":
+        return ""
+    others = " or ".join(others_for_failed(run))
+    by_another = f" (with --agent {others} for another agent)" if others else ""
+    return f" If they want another try{by_another}: {_on(run, 'retry')}"
+
+
+def others_for_failed(run: Run) -> list[str]:
+    """The agents that could take over every task that has failed or was refused."""
+    failed = [task for task in run.work() if task.state == "failed" or task.asks == "refused"]
+    offered = [[option.key for option in run.takeovers(task)] for task in failed if not task.set_aside]
+    return [name for name in offered[0] if all(name in names for names in offered)] if offered else []
 
 
 def _asking(run: Run, questions: Sequence[Question], asked: bool) -> str:
@@ -78,7 +89,7 @@ def _answering(run: Run, question: Question) -> str:
     kind, which, own = question.kind, ("--task", question.key), Attached(run).answer_with
     if kind == "terminal":
         return f"The user settles this in the agent's own terminal. Then: {_on(run, 'wait')}"
-    lines = [f"  {_option(run, option)}" for option in question.options]
+    lines = [f"  {_option(run, option)}" for option in (*question.options, *question.takeovers)]
     if kind == "permission":
         return "\n".join(["Show exactly what is asked. Only they may decide. Then run one of:", *lines])
     if own and kind in ("playbook", "blocked", "refused", "held", "overdue"):

@@ -8,6 +8,7 @@ run: `orchestrate.py drive`.
 from __future__ import annotations
 
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -72,8 +73,13 @@ def wait(
 def foreground(run: Run, as_json: bool) -> Output:
     """Drive the run until it ends or only a person can move it on."""
     engine = engine_for(run)
+
+    def is_stuck() -> bool:
+        _print_news(run)
+        return engine.is_stuck()
+
     with run.driving():
-        engine.drive(engine.is_stuck)
+        engine.drive(is_stuck)
     return Conversation(engine, as_json).speak(waited=False)
 
 
@@ -84,6 +90,8 @@ def drive(run: Run) -> Engine:
     def never() -> bool:
         """It never stops the engine. It is the one place that is called between steps."""
         needs.note_questions(run, shown=False)
+        if sys.stderr.isatty():  # otherwise the driver is in the background, and a chat is told
+            _print_news(run)
         return False
 
     with run.driving():
@@ -91,6 +99,12 @@ def drive(run: Run) -> Engine:
             Chat(run).driver_asked = [0, run.now()]
         engine.drive(never)
     return engine
+
+
+def _print_news(run: Run) -> None:
+    if news := needs.untold_news(run):
+        print(*news, sep="\n", file=sys.stderr, flush=True)
+        needs.note_news_told(run)
 
 
 def report(run: Run, as_json: bool, to: str | None = None) -> Output:

@@ -37,11 +37,9 @@ def awaits_consent(run: Run) -> bool:
     return any(question.kind == "consent" for question in run.questions())
 
 
-def proposal(run: Run, task: Task) -> str:
+def proposal(playbook: Playbook, task: Task) -> str:
     """A task that the user has yet to agree to, with all that it would run."""
-    gates = [f"check: {' '.join(task.check)}"] if task.check else []
-    gates += [f"review: {task.review['by']}"] if task.review else []
-    return " · ".join(one_line(part, 160) for part in (task.title or task.prompt, *gates))
+    return " · ".join(one_line(part, 160) for part in (task.title or task.prompt, *playbook.proposal(task)))
 
 
 def standing(run: Run, task: Task) -> str:
@@ -56,8 +54,8 @@ def standing(run: Run, task: Task) -> str:
         and (attempt.background or attempt.first_turn or attempt.clarifies)
     ):
         parts.append(say(lang, "in_background" if attempt.background else "being_asked"))
-    elif task.state == "waiting" and task.not_before > run.now():
-        until = time.strftime("%m-%d %H:%M %Z", time.localtime(task.not_before))
+    elif retry_at := run.retry_at(task):
+        until = time.strftime("%m-%d %H:%M %Z", time.localtime(retry_at))
         parts.append(say(lang, "limited_until", until=until))
     return " · ".join(filter(None, parts))
 

@@ -98,7 +98,7 @@ def _task_object(run: Run, task: Task, chores: Sequence[Task]) -> dict[str, Any]
         "dropped": task.dropped,
         "gate": task.gate or None,
         "verdicts": list(task.verdicts),
-        "retry_at": task.not_before if task.state == "waiting" and task.not_before > run.now() else None,
+        "retry_at": run.retry_at(task),
     }
 
 
@@ -110,7 +110,7 @@ def status_text(run: Run, playbook: Playbook, foot: Sequence[str], results: bool
     if results is None:
         results = run.state != "running" and not facts.awaits_consent(run)
     room = max(2000, OUTPUT_BYTES - len(head.encode()) - len(last.encode()))
-    return "\n".join([head, _results(run, room) if results else _task_lines(run), last])
+    return "\n".join([head, _results(run, room) if results else _task_lines(run, playbook), last])
 
 
 def whereabouts(run: Run) -> list[str]:
@@ -145,14 +145,30 @@ def _results(run: Run, room: int) -> str:
     return excerpts(run, room)
 
 
-def _task_lines(run: Run) -> str:
+def _task_lines(run: Run, playbook: Playbook) -> str:
     consent = facts.awaits_consent(run)
+    shown = [task for task, _ in facts.shown_tasks(run)]
+    # The items of a batch that simply wait, or are done, are counted and not listed.
+    counted: dict[tuple[str, str], list[Task]] = {}
+    for task in shown:
+        if task.item and task.state in ("waiting", "done"):
+            counted.setdefault((task.group, facts.standing(run, task)), []).append(task)
     lines = []
-    for task, _ in facts.shown_tasks(run):
-        after = f" (after {', '.join(task.after)})" if task.after and not task.attempt else ""
+    for task in shown:
         is_new = consent and (task.asks == "consent" or "consent" in run.asked)
-        about = facts.proposal(run, task) if is_new else facts.standing(run, task)
-        lines.append(f"{one_line(run.name_of(task.agent), 60)} · {task.id}{after}: {about}")
+        about = facts.proposal(playbook, task) if is_new else facts.standing(run, task)
+        alike = counted.get((task.group, about), ()) if task.item else ()
+        if len(alike) > 1:
+            lines += [f"{task.group} × {len(alike)}: {about}"] if task is alike[0] else []
+        else:
+            lines.append(f"{one_line(run.name_of(task.agent), 60)} · {task.id}{_aside(run, task)}: {about}")
     # Other sections come just above, and the tasks would pass for more of the last one.
     heading = f"{say(run.lang, 'task')}:\n" if lines and (run.playbook_name or run.warnings) else ""
     return "\n".join(filter(None, [heading + _indented(lines, 2500), facts.cost_line(run)]))
+
+
+def _aside(run: Run, task: Task) -> str:
+    """What a task that has not started comes after. A batch is named once, by its id."""
+    before = (run.tasks[name] for name in (() if task.attempt or task.item else task.after))
+    names = ", ".join(dict.fromkeys(one.group if one.item else one.id for one in before))
+    return f" (after {names})" if names else ""

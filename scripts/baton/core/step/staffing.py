@@ -122,7 +122,7 @@ def tell_long_waits(hooks: Hooks) -> None:
         waiting = (task for task in run.tasks.values() if task.state == "waiting" and not task.is_check)
         if any(agent in (task.agent, *task.shared_by) and not staff.takers(task) for task in waiting):
             until = time.strftime("%m-%d %H:%M %Z", time.localtime(limit.until))
-            text = say(run.lang, "long_wait", agent=one_line(agent), until=until)
+            text = say(run.lang, "long_wait", agent=one_line(run.name_of(agent)), until=until)
             with run.ledger.transaction():
                 run.limits, run.news = {**run.limits, agent: limit._replace(is_told=True)}, [*run.news, text]
                 run.log("news", detail=text)

@@ -113,7 +113,7 @@ class Run(Settings):
         if self.playbook_name or task.owner:  # a playbook casts its own roles
             return []
         others = [name for name in self.named_agents if name not in (task.agent, task.review.get("by"), "*")]
-        others.sort(key=lambda name: name in task.instead_of)
+        others = [name for name in others if name not in task.instead_of]
         attempt = self.attempt_of(task)
         may_go_on = bool(attempt and (attempt.may_go_on or attempt.phase != "closed"))
         return [questions.takeover(self.lang, task.id, name, may_go_on) for name in others[:MAX_TAKEOVERS]]

@@ -176,13 +176,15 @@ def whose(run: Run, task: Task, beside: str = "") -> str:
 
 def subject(run: Run, task: Task) -> str:
     """A few words that tell the task from the others, or nothing if it has none so short."""
-    choices = (task.title, task.prompt, _own_words(run, task))
+    choices = (task.item, task.title) if task.item else (task.title, task.prompt, _own_words(run, task))
     short = (words for words in choices if 0 < len(words.encode("utf-8", "replace")) <= SUBJECT_BYTES)
     return " ".join(hide(run, next(short, "")).split()).rstrip("。.")
 
 
 def _own_words(run: Run, task: Task) -> str:
     """The part of its prompt in which it differs from the other tasks, as "Leeds" in "Check Leeds today"."""
+    if task.item:
+        return task.item
     prompts = [other.prompt for other in work(run)]
     start = len(commonprefix(prompts))
     end = len(task.prompt) - len(commonprefix([prompt[start:][::-1] for prompt in prompts]))

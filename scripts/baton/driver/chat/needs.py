@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from baton.core.control.questions import Question
@@ -45,6 +45,17 @@ def note_questions(run: Run, shown: bool) -> None:
         if kept != chat.shown_questions:
             with run.lock():
                 chat.shown_questions = kept
+
+
+def untold_news(run: Run) -> Sequence[str]:
+    """The long waits that the user has yet to hear of. One that is over is no longer worth telling."""
+    news = run.news[Chat(run).told_news :]
+    return news if news and not run.ended and any(map(run.retry_at, open_tasks(run))) else []
+
+
+def note_news_told(run: Run) -> None:
+    with run.lock():
+        Chat(run).told_news = len(run.news)
 
 
 def is_idle(engine: Engine) -> bool:

@@ -81,6 +81,8 @@ def _gist(run: Run, task: Task, whole_if_short: bool) -> str:
 def _delivery(run: Run, task: Task) -> list[str]:
     """Where its promised output is, and how its review went."""
     parts = [facts.output_line(run, task)] if task.output else []
+    if task.instead_of:
+        parts.append(say(run.lang, "instead_of", names=phrase(answer.names(run, task.instead_of))))
     reviews = [record(Verdict, fields) for fields in task.verdicts if fields["gate"] == "review"]
     if reviews:
         key = "reviewed" if reviews[-1].passed and not reviews[-1].overruled else "overruled"
@@ -119,6 +121,9 @@ def _count(run: Run, tasks: Sequence[Task]) -> str:
     each = say(run.lang, "comma").join(
         f"{phrase(run.name_of(name))} {count}" for name, count in shares.items()
     )
+    handed = [task.instead_of[0] for task in tasks if task.instead_of]
+    if handed:
+        each += say(run.lang, "taken_over", count=len(handed), names=phrase(answer.names(run, handed)))
     return say(run.lang, "batch", count=len(tasks), shares=each)
 
 

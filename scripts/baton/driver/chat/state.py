@@ -36,6 +36,7 @@ class Chat(State):
     # What the user has had
     told_end = Stored("told", 0.0)  # the time of the ending that was delivered; a retry makes a new one
     told_results: Stored[Sequence[str]] = Stored("told_results", [])  # each a task's id and attempt
+    told_news = Stored("told_news", 0)  # how much of the run's `news`
     stopping = Stored("stopping", False)  # a `cancel` in the chat is under way, and will tell them itself
     shown_questions: Stored[Sequence[str]] = Stored("shown", [])
 

@@ -16,6 +16,7 @@ from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work import answer, results
 from baton.core.work.secrets import hide
+from baton.driver.advice import others_for_failed
 from baton.driver.chat import attachments, quoting, roll_call
 from baton.driver.chat.quoting import fitting, phrase, size
 from baton.driver.chat.state import Chat
@@ -203,7 +204,12 @@ class _Draft:
         self.needs_document |= any(say(self.lang, "see_document") in line for line in lines)
         if not lines or self.run.state == "cancelled":
             return lines
-        return [*lines, say(self.lang, "try_again" if self.run.ended else "mend_or_drop")]
+        again = say(self.lang, "try_again" if self.run.ended else "mend_or_drop")
+        return [*lines, again + self._or_hand_over(others_for_failed(self.run))]
+
+    def _or_hand_over(self, agents: Sequence[str]) -> str:
+        names = say(self.lang, "or").join(phrase(self.run.name_of(agent)) for agent in agents)
+        return say(self.lang, "or_hand_over", names=names) if names else ""
 
     def _add_question(self, question: Question, limit: int) -> None:
         run, text = self.run, hide(self.run, question.text)
@@ -231,7 +237,8 @@ class _Draft:
             closing = fitting(reversed(quoting.paragraphs(text)), limit)[::-1]
             self.parts.append(quoting.quotation(run, "\n\n".join(closing), name) if closing else "")
             self._leave_to_document("too_long")
-        self.parts.append(_how_to_answer(self.lang, question))
+        others = [option.key for option in question.takeovers]
+        self.parts.append(_how_to_answer(self.lang, question) + self._or_hand_over(others))
 
     def _leave_to_document(self, key: str, **values: object) -> None:
         self.parts.append(say(self.lang, key, **values))

@@ -103,6 +103,7 @@ def things_to_do(engine: Engine) -> list[str]:
     ended = [item for item in run.open_attempts() if (item.task, item.number) not in later.ledger.open]
     things = [needs.question_mark(later, question) for question in needs.new_questions(later)]
     things += ["outcome"] if to_user.has_outcome(later) else []
+    things += needs.untold_news(run)
     driven = driven or needs.awaits_driver(run)
     things += _to_send(ahead, driven, bool(ended) or not later.ledger.open)
     things += (job.tag for job in sessions_of(engine).own_jobs(later))

@@ -84,12 +84,17 @@ class Conversation:
             asks = bool(needs.new_questions(run)) and not (
                 self.reader.is_model and self.reader.route == "stay"
             )
-            self._asks, self._is_stuck = asks, self.engine.is_stuck()
+            self._asks, self._is_stuck = asks or bool(self._news()), self.engine.is_stuck()
         if self._asks or (self._is_stuck and not self.sessions.poller.is_reading):
             return True
         if self.sessions.has_calls or (self._lacks_driver() and needs.may_ask_for_driver(run)):
             return True
         return time.monotonic() - self.began > OWN_GRACE and bool(self.sessions.own_jobs(run))
+
+    def _news(self) -> Sequence[str]:
+        """On the script route the job posts it."""
+        news = needs.untold_news(self.run)
+        return [] if news and self.reader.is_model and self.reader.route == "script" else news
 
     def _lacks_driver(self) -> bool:
         return in_exec() and not self.reader.delegates and needs.lacks_driver(self.engine)
@@ -117,7 +122,9 @@ class Conversation:
         run, reader, has_sends = self.run, self.reader, self.sessions.has_calls
         if not route:  # a person at a terminal
             needs.note_questions(run, shown=True)
-            return Step(after=[advice.next_step(run)])
+            news = self._news()
+            needs.note_news_told(run)
+            return Step(news, after=[advice.next_step(run)])
         if reader.job_at_work and route != "script":
             self.chat.job_number += 1  # the job sees this and removes itself
         if not reader.delegates:
@@ -130,12 +137,17 @@ class Conversation:
         has_outcome = to_user.has_outcome(run) and not (route == "script" and reader.job_at_work)
         if has_outcome and (request := self._request_summary(stops)):
             return request
-        action, ending = decide(self._situation(waited, bool(calls), bool(own), has_outcome))
+        now, news = self._situation(waited, bool(calls), bool(own), has_outcome), self._news()
+        action, ending = decide(now._replace(new_question=now.new_question or bool(news)))
+        ending = "progress" if news and ending == "ask" and not now.new_question else ending
         asks = ending == "ask"
         message = self._message(has_outcome) if asks else None
         about, last = to_model.about(reader, action), to_model.ending(reader, ending, message)
         head = to_model.shown(message) if message else ""
         needs.note_questions(run, shown=asks)
+        if news and (ending != "continue" or route == "stay"):  # what stands beside a call is not delivered
+            last = [*last, f"Tell the user too: {' '.join(news)}"]
+            needs.note_news_told(run)
         calls += [self._call(action, waited)] if action else []
         if not calls:
             return Step(

@@ -47,6 +47,10 @@ say = Words(
         "wrote": ("{name} wrote: {text}", "{name}写道：{text}"),
         "the_summary": ("The summary", "汇总里"),
         "try_again": ("Tell me if you want another try.", "需要重试的话，告诉我即可。"),
+        "or_hand_over": (" It can also go to {names}.", "也可以改由{names}来做。"),
+        "or": (" or ", "或"),
+        "instead_of": ("in place of {names}", "接替{names}"),
+        "taken_over": (" ({count} in place of {names})", "（其中 {count} 项接替{names}）"),
         "mend_or_drop": (
             "Once that is put right, tell me to try again. Or tell me to do without it.",
             "处理好后告诉我即可重试；不需要了也请告诉我。",

@@ -31,12 +31,11 @@ def make(engine: Engine, template: Task, source: Source, items: Sequence[str]) -
     """Give each item a task, drop those whose items are gone, and put the rest before what follows."""
     run, batch = engine.run, Batch(engine.run.notes(template.id))
     ids, were_unlisted = _with_ids(run, template, batch.ids, items), set(batch.unlisted)
-    for item in items:
-        known = run.tasks.get(ids[item])
+    for item, fresh in [(item, _task(run, template, source, ids[item], item)) for item in items]:
+        known = run.tasks.get(fresh.id)
         if not known:
-            run.save(_task(run, template, source, ids[item], item))
+            run.save(fresh)
         elif known.id in were_unlisted:
-            fresh = _task(run, template, source, known.id, item)
             engine.dependents.start_over(fresh._replace(attempt=known.attempt, version=known.version))
         elif known.state == "waiting":  # the batch may have been amended
             run.save(worded(run, known, item))
