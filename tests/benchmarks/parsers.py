@@ -15,7 +15,7 @@ from baton.core.step import evidence
 from baton.driver.chat import to_user
 from baton.playbooks.project import handoffs, next_steps, story_file
 from baton.playbooks.project.turns import Turn
-from baton.playbooks.room.parse import challenges, decisions, formats, lines, messages, sections
+from baton.playbooks.room.parse import entries, lines, messages, sections
 from baton.playbooks.room.roles import names_of
 from baton.replies import labels, limits, markers, verdicts
 from baton.report.documents import blocks, docx, html
@@ -115,8 +115,8 @@ PARSERS = {
     ),
     "next steps": next_steps.parse_blocks,
     "stories": lambda said: (story_file.own_statuses(said), markdown.without_comments(said)),
-    "room's logs": lambda said: [*decisions.decisions(said, NAMES), *challenges.challenges(said)],
-    "room's notes": lambda said: [*challenges.mitigations(said), *formats.notes(said, formats.BLOCKER)],
+    "room's logs": lambda said: [*entries.decisions(said, NAMES), *entries.challenges(said)],
+    "room's notes": lambda said: [*entries.mitigations(said), *entries.notes(said, entries.BLOCKER)],
     "room's messages": lambda said: [*messages.messages(said), lines.tidy(said), lines.count_words(said)],
     "room's sections": lambda said: sections.find(said, sections.BLUEPRINT),
     **{

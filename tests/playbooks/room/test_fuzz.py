@@ -13,8 +13,7 @@ from baton.playbooks.room.book import Challenge, Decision
 from baton.playbooks.room.documents import board, logs
 from baton.playbooks.room.parse import sections
 from baton.playbooks.room.parse.brief import parse_brief
-from baton.playbooks.room.parse.challenges import challenges, mitigations
-from baton.playbooks.room.parse.decisions import decisions, logged_decisions
+from baton.playbooks.room.parse.entries import challenges, decisions, logged_decisions, mitigations
 from baton.playbooks.room.parse.lines import count_words, first_words
 from baton.playbooks.room.parse.messages import RoomMessage, messages
 

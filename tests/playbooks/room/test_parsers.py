@@ -6,8 +6,7 @@ from baton.base.errors import BatonError
 from baton.playbooks.room import roles
 from baton.playbooks.room.parse import sections
 from baton.playbooks.room.parse.brief import parse_brief, read_brief
-from baton.playbooks.room.parse.challenges import challenges, mitigations
-from baton.playbooks.room.parse.decisions import decisions, logged_decisions
+from baton.playbooks.room.parse.entries import challenges, decisions, logged_decisions, mitigations
 from baton.playbooks.room.parse.lines import without_markers
 from baton.playbooks.room.parse.messages import messages
 from baton.replies import verdicts

@@ -51,6 +51,14 @@ def still_to_plan(project: Path, turns: list[Turn], earlier: Iterable[Run]) -> l
     return turns[first:]
 
 
+def lacks_front_end(project: Path, turns: list[Turn], again: bool) -> bool:
+    """Whether these planning turns need a front-end spec added, because the brief has a front end."""
+    if ARCHITECTURE not in turns:  # one that is kept would have to be written again after the spec
+        return False
+    is_kept = not again and turns[0] == ARCHITECTURE and documents.find(project, "front-end")
+    return not is_kept and documents.has_front_end(project)
+
+
 def opening(flow: str, text: str = "") -> Turn:
     """The first turn of any flow but planning."""
     quoted = f' "{text}"' if text else ""

@@ -7,8 +7,16 @@ from typing import Any, NamedTuple
 
 from baton.base.markdown import without_comments
 from baton.base.stored import record
-from baton.playbooks.room.parse.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
-from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, logged_decisions, replaced
+from baton.playbooks.room.parse.entries import (
+    KILLED,
+    WHOLE_BLUEPRINT,
+    WOUNDED,
+    challenge_id,
+    challenges,
+    logged_decisions,
+    mitigations,
+    replaced,
+)
 from baton.playbooks.room.parse.lines import gist
 from baton.playbooks.room.state import SessionState
 

@@ -13,9 +13,18 @@ from baton.playbooks.room.book import Book
 from baton.playbooks.room.documents.blueprint import without_record
 from baton.playbooks.room.opening import kept_artifact
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import challenge_id, challenges, mitigations, without_target
-from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, decision_id, decisions, replaced
-from baton.playbooks.room.parse.formats import ASSUMPTION, all_values
+from baton.playbooks.room.parse.entries import (
+    ASSUMPTION,
+    WHOLE_BLUEPRINT,
+    all_values,
+    challenge_id,
+    challenges,
+    decision_id,
+    decisions,
+    mitigations,
+    replaced,
+    without_target,
+)
 from baton.playbooks.room.parse.lines import without_markers
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission

@@ -12,8 +12,7 @@ from baton.playbooks.room.book import Book, Decision
 from baton.playbooks.room.documents import blueprint, closing
 from baton.playbooks.room.followup import Action
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import KILLED, WOUNDED
-from baton.playbooks.room.parse.decisions import cited, decision_id
+from baton.playbooks.room.parse.entries import KILLED, WOUNDED, cited, decision_id
 from baton.playbooks.room.parse.lines import without_markers
 from baton.playbooks.room.roles import CHAOS, LEAD, PROOF, ancestors
 from baton.playbooks.room.session import Session

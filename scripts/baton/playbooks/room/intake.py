@@ -12,15 +12,22 @@ from baton.playbooks.room.book import Book, Challenge
 from baton.playbooks.room.documents import comms, logs
 from baton.playbooks.room.faults import MAX_ENTRIES
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import SURVIVE, challenges, ruling, without_target
-from baton.playbooks.room.parse.decisions import (
+from baton.playbooks.room.parse.entries import (
+    ANY_CHALLENGE,
+    BLOCKER,
+    COUNTER,
+    NEXT,
+    SURVIVE,
     WHOLE_BLUEPRINT,
     DecisionLine,
+    all_values,
+    challenges,
     decision_id,
     decisions,
     replaced,
+    ruling,
+    without_target,
 )
-from baton.playbooks.room.parse.formats import ANY_CHALLENGE, BLOCKER, COUNTER, NEXT, all_values
 from baton.playbooks.room.parse.lines import count_words, first_words, gist, without_markers
 from baton.playbooks.room.parse.messages import MAX_WORDS, PRIORITIES, TYPES, RoomMessage, messages, one_of
 from baton.playbooks.room.roles import ALL, CHAOS, LEAD

@@ -181,14 +181,10 @@ def _begin(flow: Flow, request: str, args: argparse.Namespace, project: Path, ru
         state.goal = say(state.lang, "as_asked", goal=state.goal, text=one_line(request, 200))
     later = [*flows.CASTS.get(flow, ()), *(RELAY_ROLES if args.develop else ())]
     needed = list(dict.fromkeys([*(turn.role for turn in turns), *later]))
-    # An architecture that is kept would have to be written again after a front-end spec.
-    may_add_ux = flow == "plan" and args.frontend is None and flows.ARCHITECTURE in turns
-    wants_ux = may_add_ux and documents.has_front_end(project)
+    wants_ux = flow == "plan" and args.frontend is None and flows.lacks_front_end(project, turns, args.again)
     assign.assign_roles(args, settings, needed, optional=["ux-expert"] if wants_ux else [])
     if wants_ux and "ux-expert" in state.agents:
-        is_kept = not args.again and turns[0] == flows.ARCHITECTURE and documents.find(project, "front-end")
-        if not is_kept:
-            turns.insert(turns.index(flows.ARCHITECTURE), flows.FRONT_END)
+        turns.insert(turns.index(flows.ARCHITECTURE), flows.FRONT_END)
     run = create_run(args.out, settings, chain(turns, state.timeout))
     history.remember(project, [*runs, run])
     return run

@@ -9,9 +9,15 @@ from baton.base.markdown import is_rule
 from baton.base.text import inline
 from baton.playbooks.room.book import Book, Decision
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import WOUNDED, challenges
-from baton.playbooks.room.parse.decisions import REPLACES, decision_id, decisions
-from baton.playbooks.room.parse.formats import BLOCKER, mitigation_head
+from baton.playbooks.room.parse.entries import (
+    BLOCKER,
+    REPLACES,
+    WOUNDED,
+    challenges,
+    decision_id,
+    decisions,
+    mitigation_head,
+)
 from baton.playbooks.room.parse.lines import LONGEST, bare, labelled, tidy
 from baton.playbooks.room.parse.messages import messages
 from baton.playbooks.room.session import Session

@@ -12,8 +12,17 @@ from baton.playbooks.room import opening
 from baton.playbooks.room.book import MAX_DECISIONS, Book
 from baton.playbooks.room.documents import comms
 from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS, Room
-from baton.playbooks.room.parse.challenges import KILLED, WOUNDED, challenge_id, challenges, mitigations
-from baton.playbooks.room.parse.decisions import WHOLE_BLUEPRINT, DecisionLine, decision_id, logged_decisions
+from baton.playbooks.room.parse.entries import (
+    KILLED,
+    WHOLE_BLUEPRINT,
+    WOUNDED,
+    DecisionLine,
+    challenge_id,
+    challenges,
+    decision_id,
+    logged_decisions,
+    mitigations,
+)
 from baton.playbooks.room.parse.lines import count_words
 from baton.playbooks.room.parse.messages import MAX_WORDS, PRIORITIES, TYPES, messages, one_of
 from baton.playbooks.room.roles import names_of

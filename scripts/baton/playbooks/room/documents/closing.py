@@ -8,8 +8,7 @@ from baton.base.text import duration, inline
 from baton.playbooks.room.documents import blueprint, logs
 from baton.playbooks.room.followup import suggestions
 from baton.playbooks.room.parse import sections
-from baton.playbooks.room.parse.challenges import KILLED, SURVIVE, WOUNDED
-from baton.playbooks.room.parse.decisions import decision_id
+from baton.playbooks.room.parse.entries import KILLED, SURVIVE, WOUNDED, decision_id
 from baton.playbooks.room.session import Session
 from baton.playbooks.room.state import mission
 from baton.report.progress import elapsed

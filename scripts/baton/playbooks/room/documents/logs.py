@@ -13,8 +13,16 @@ from baton.base.words import say
 from baton.core.store.model import Task
 from baton.playbooks.room.book import Challenge, Decision
 from baton.playbooks.room.documents.folder import CHALLENGES, DECISIONS
-from baton.playbooks.room.parse.challenges import KILLED, SURVIVE, WOUNDED, challenge_id, challenges
-from baton.playbooks.room.parse.decisions import VOID_WORD, decision_id, logged_decisions
+from baton.playbooks.room.parse.entries import (
+    KILLED,
+    SURVIVE,
+    VOID_WORD,
+    WOUNDED,
+    challenge_id,
+    challenges,
+    decision_id,
+    logged_decisions,
+)
 from baton.playbooks.room.parse.lines import first_words
 from baton.playbooks.room.session import Session
 
