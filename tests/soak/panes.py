@@ -30,7 +30,7 @@ class Cli:
     is_process, after_file = False, "I have written the file."
 
     def __init__(self, world, folder, name, number):
-        self.world, self.folder, self.lines, self.draft = world, folder, [], ""
+        self.world, self.folder, self.lines, self.draft, self.said = world, folder, [], "", ""
         self.pane = _BLANK._replace(id=f"%{number}", pid=number * 1000 + 1, session="work", window=name)
         self.pane = self.pane._replace(
             window_index=number, command="quill", socket=str(folder / "tmux"), width=200
@@ -46,7 +46,11 @@ class Cli:
             self._show("prompt", brief, [f"you: {brief[:80]}".split("\n")[0], "", "◌ thinking"])
             self.world.begin(self.world.receive(brief, self))
 
+    def say(self, text):
+        self.said = f"{text}\n\n"
+
     def end(self, turn, reply, error, killed):
+        reply, self.said = self.said + reply, ""
         self.lines.pop()
         if killed:
             self.lines, self.pane = [], self.pane._replace(pid=self.pane.pid + 1, note="", claim="")

@@ -52,6 +52,9 @@ class Session:
         self._add("running", role="user", content=message)
         self.world.begin(self.turn)
 
+    def say(self, text):
+        self._add("running", role="assistant", content=text, stopReason="stop")
+
     def end(self, turn, reply, error, killed):
         stop = "aborted" if killed else "error" if error else "stop"
         status = {"aborted": "killed", "error": "failed", "stop": "done"}[stop]

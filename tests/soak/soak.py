@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import json
+import os
 import random
 import sys
 import time
@@ -13,11 +14,13 @@ from baton.core.plan.parse import parse_plan
 from baton.core.step import scheduler, sleep
 from baton.core.store.folders import create_run
 from baton.core.store.run import Run
+from baton.core.work import cost
 from baton.driver.wiring import Wiring, engine_for
+from baton.report.status import run_object, status_text
 from soak import sessions
 from soak.panes import Panes
 from soak.processes import Killed, Processes
-from soak.world import LONGEST_TICK, TIMEOUT, World
+from soak.world import GATEWAY_TOKEN, KEY, LONGEST_TICK, TIMEOUT, World
 
 TASKS, TICKS = 8, 5000
 SPECS = {
@@ -36,7 +39,8 @@ class Soak:
         self.world, self.counts = World(self.random), collections.Counter()
         self.kinds = {f"agent{number}": self.random.choice(kinds) for number in range(5)}
         self.sessions, self.believed = sessions.Sessions(self.world), set()
-        self.is_correcting = False
+        self.processes = Processes(self.world, self._note_stop)
+        self.is_correcting, self.has_budget = False, seed % 3 == 1
 
     def play(self):
         """The faults found, each a line that starts with its kind."""
@@ -45,13 +49,16 @@ class Soak:
         patches += [(time, "monotonic", lambda: world.awake), (sleep, "uptime", lambda: world.awake)]
         for outside in (
             self.sessions,
-            Processes(world, self._note_stop),
+            self.processes,
             Panes(world, self.folder, self.kinds),
         ):
             patches += outside.patches()
         with contextlib.ExitStack() as stack:
             for patch in patches:
                 stack.enter_context(mock.patch.object(*patch))
+            stack.enter_context(
+                mock.patch.dict(os.environ, API_KEY=KEY, OPENCLAW_GATEWAY_TOKEN=GATEWAY_TOKEN)
+            )
             self._create()
             for _ in range(TICKS):
                 if world.faults or not self._tick():
@@ -71,11 +78,14 @@ class Soak:
             agent = self.random.choice(list(agents))
             tasks.append({"id": f"t{number}", "agent": agent, "prompt": "Instruction 1.", "after": after})
             tasks[-1]["timeout"] = TIMEOUT
+            if self.random.random() < 0.25:
+                tasks[-1]["review"] = {"by": self.random.choice([name for name in agents if name != agent])}
         config = self.folder / "openclaw.json"
         config.write_text(json.dumps(sessions.config(agents)))
         settings = {"cwd": str(self.folder), "config": str(config), "sender": sessions.SENDER}
         settings["openclaw_version"] = "2026.9.6"
-        plan = parse_plan({"goal": "Soak", "agents": agents, "tasks": tasks}, Wiring(settings))
+        budget = {"budget": {"tokens": 100}} if self.has_budget else {}
+        plan = parse_plan({"goal": "Soak", "agents": agents, "tasks": tasks, **budget}, Wiring(settings))
         self.run = create_run(self.folder / "outputs", {**settings, **plan.settings}, plan.tasks, time.time)
         self._restart()
 
@@ -140,14 +150,23 @@ class Soak:
 
     def _withdraw(self, task):
         self.believed.discard(task)
-        for turn in self.world.work_on(task):
-            turn.is_withdrawn = True
+        for name in (task, f"{task}.review"):
+            self.world.obstacles.discard(name)
+            for turn in self.world.work_on(name):
+                turn.is_withdrawn = True
 
     def _answer(self, question):
         self.counts[f"questions: {question.kind}"] += 1
         if question.kind == "blocked":
             self._withdraw(question.task)
             answers.retry(self.engine, [question.key], "Use euros.")
+        elif question.kind == "refused" and question.task in self.world.obstacles:
+            self.world.obstacles.remove(question.task)
+            answers.pick(self.engine, question, "retry")
+        elif question.kind in ("review", "gate"):
+            answers.pick(self.engine, question, "retry")
+        elif question.kind in ("budget", "uncounted") and self.run.budget:
+            answers.pick(self.engine, question, question.option_keys[0])
         elif question.kind == "unclear":
             self._accept_or_retry(question.task)
         elif question.kind == "overdue" and self._is_at_work(question.task):
@@ -167,13 +186,13 @@ class Soak:
             answers.retry(self.engine, [name])
 
     def _take_up_failures(self):
-        failed = [task.id for task in self.run.tasks.values() if task.state == "failed"]
+        failed = [task.id for task in self.run.work() if task.state == "failed"]
         for name in failed:
             self._accept_or_retry(name)
         return bool(failed)
 
     def _correct(self):
-        name = self.random.choice(list(self.run.tasks))
+        name = f"t{self.random.randrange(TASKS)}"
         if self.counts["corrections"] >= 3 or self.run.tasks[name].dropped:
             return
         self.counts["corrections"] += 1
@@ -186,8 +205,9 @@ class Soak:
         self.is_correcting = False
         for task in affected:
             self._withdraw(task)
-            for turn in self.world.work_on(task):
-                turn.was_named |= self.run.tasks[task].agent in change.still_working
+            for name in filter(self.run.tasks.get, (task, f"{task}.review")):
+                for turn in self.world.work_on(name):
+                    turn.was_named |= self.run.tasks[name].agent in change.still_working
 
     # The judge
 
@@ -201,7 +221,7 @@ class Soak:
             self.world.faults.append(f"lost result: {turn} was stopped before its deadline")
 
     def _judge_what_is_done(self):
-        for name in [task.id for task in self.run.tasks.values() if task.state == "done"]:
+        for name in [task.id for task in self.run.work() if task.state == "done"]:
             if name not in self.believed and not any(
                 turn.text.strip() in self._result(name) for turn in self._finished(name)
             ):
@@ -214,9 +234,15 @@ class Soak:
             if path.read_text(encoding="utf-8") != text:
                 self.world.faults.append(f"lost result: {path.name} was written over")
         if not self.world.faults and not all(
-            task.state == "done" or task.dropped for task in self.run.tasks.values()
+            task.state == "done" or task.dropped for task in self.run.work()
         ):
             self.world.faults.append(f"stuck: the run is {self.run.state} with tasks left")
+        hooks, run = self.engine.hooks, self.run
+        if KEY in f"{run_object(run, hooks)} {status_text(run, hooks, [])} {run.ledger.events()}":
+            self.world.faults.append("leak: a key that a worker printed is shown")
+        counted = cost.spent(run)["tokens"]
+        if not self.world.faults and counted != self.processes.tokens():
+            self.world.faults.append(f"miscount: {counted} tokens are counted of {self.processes.tokens()}")
         for task in self.run.tasks.values():
             self.counts["attempts"] += len(self.run.attempts(task.id))
             self.counts[f"attempts: {self.kinds[task.agent]}"] += len(self.run.attempts(task.id))

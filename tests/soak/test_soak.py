@@ -2,8 +2,10 @@
 
 import pytest
 
-from baton.core.step import recorder, watcher
-from baton.replies import markers
+from baton.base import environment
+from baton.core.step import watcher
+from baton.core.work import secrets
+from baton.replies import limits, markers, verdicts
 from soak.soak import SPECS, Soak
 
 
@@ -23,12 +25,17 @@ def gullible(text):
     return markers.Marker(markers.DONE, text, True) if "[DONE]" in text else None
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("expected", "owner", "name", "broken"),
     [
         ("false done", markers, "ending", gullible),
+        ("false done", verdicts, "passed", lambda text, answer: "VERDICT: PASS" in text + answer),
+        ("blind retry", limits, "obstacle", lambda *_: None),
+        ("leak", secrets, "_hidden", lambda text, known: text),
+        ("leak", environment, "withheld", list),
         ("lost result", watcher.Watcher, "take_late_result", lambda self, task: None),
-        ("twice at once", recorder.Recorder, "stop", lambda self, job: True),
+        ("twice at once", watcher.Watcher, "stop", lambda self, job: True),
     ],
 )
 def test_the_soak_notices_a_broken_engine(tmp_path, monkeypatch, expected, owner, name, broken):

@@ -12,9 +12,17 @@ from rigs.tools import REPO
 
 TIMEOUT, LONGEST_TICK = 600, 60
 REPLIES = list(map(json.loads, (REPO / "tests/data/replies.jsonl").read_bytes().splitlines()))
+SAMPLES = map(json.loads, (REPO / "tests/data/reviews_and_votes.jsonl").read_bytes().splitlines())
+REVIEWS = [sample for sample in SAMPLES if "choices" not in sample]
+KEY, GATEWAY_TOKEN = "sk-made-up-1234567890abcdefghij", "made-up-token-4711"  # the driver inherits both
+OBSTACLES = (
+    "Quota exceeded. Check your plan and billing details.",
+    "API Error: 429 余额不足或无可用资源包，请充值。",
+    f"API Error: 401 Incorrect API key provided: {KEY}",
+)
 LIMITS = ("API Error: 429 rate_limit_error", "API Error: 529 Overloaded", "You've hit your usage limit.")
 HABITS = {
-    "replies": 56,  # with one of REPLIES
+    "replies": 44,  # with one of REPLIES
     "marks_early": 8,  # its file says [DONE] long before it has its real reply
     "is_killed": 8,
     "is_limited": 8,
@@ -22,7 +30,11 @@ HABITS = {
     "answers_and_hangs": 4,
     "delivers_late": 6,  # its turn fails, and its finished result turns up afterwards
     "resists": 4,  # it hangs, and outlives the attempts to stop it
+    "meets_an_obstacle": 4,  # one of OBSTACLES, which only the user can remove
+    "adds_a_remark": 4,  # in a message of its own, after its answer
+    "prints_a_key": 4,
 }
+REVIEWERS_HABITS = {"reviews": 85, "is_killed": 5, "is_limited": 5, "meets_an_obstacle": 5}
 ANSWERS = {
     "done": ("[DONE]", "Yes, it is finished.\n\n[DONE]\n\nAnything else?"),
     "failed": ("It did not work.\n[FAILED]",),
@@ -46,6 +58,8 @@ class Turn:
         self.is_at_work = False  # also in the background
         self.is_stopped = self.is_withdrawn = False
         self.was_named = False  # the user was told that it may still be at work
+        self.judges = []  # for a review: the turns whose work it was sent to judge
+        self.passes = False  # what the reviewer means, whatever its words
 
     def __repr__(self):
         return f"<{self.result_path.stem} {self.habit} {self.truth} {self.text!r}>"
@@ -55,6 +69,7 @@ class World:
     def __init__(self, random):
         self.random, self.awake, self.offset = random, 0.0, 1_800_000_000.0
         self.turns, self.files, self.faults = [], {}, []
+        self.obstacles = set()  # the tasks that cannot go on until the user acts
         self._events, self._order = [], itertools.count()
 
     def now(self):
@@ -77,6 +92,10 @@ class World:
         for other in [] if turn.is_question else self.work_on(turn.task):
             if other.delivered is not None and other.delivered < self.awake and not other.is_withdrawn:
                 self.faults.append(f"lost result: {turn.result_path.stem} was sent after {other}")
+        if turn.task in self.obstacles:
+            self.faults.append(f"blind retry: {turn.result_path.stem} was sent before the user had acted")
+        if turn.task.endswith(".review"):
+            turn.judges = self.work_on(turn.task.removesuffix(".review"))
         self.turns.append(turn)
         return turn
 
@@ -89,7 +108,8 @@ class World:
             if other.is_at_work and not other.was_named and not turn.was_named:
                 self.faults.append(f"twice at once: {turn.result_path.stem} began beside {other}")
         turn.is_at_work = True
-        turn.habit = self.random.choices(list(HABITS), HABITS.values())[0]
+        habits = REVIEWERS_HABITS if turn.judges else HABITS
+        turn.habit = self.random.choices(list(habits), habits.values())[0]
         getattr(self, f"_{turn.habit}")(turn, self.random.uniform(5, TIMEOUT / 2))
 
     def stop(self, turn):
@@ -164,6 +184,45 @@ class World:
     def _resists(self, turn, seconds):
         self._later(turn, TIMEOUT + seconds, lambda: self._end(turn, killed=True))
 
+    def _meets_an_obstacle(self, turn, seconds):
+        def end():
+            if not turn.is_withdrawn:
+                self.obstacles.add(turn.task)
+            self._end(turn, error=self.random.choice(OBSTACLES))
+
+        self._later(turn, seconds / 10, end)
+
+    def _says(self, turn, seconds, text, remark=""):
+        def end():
+            turn.truth, turn.text, turn.delivered = "done", f"{text}\n\n[DONE]", self.awake
+            if remark:
+                turn.place.say(turn.text)
+            self._end(turn, remark or turn.text)
+            turn.text = text  # where messages are joined, the first loses its marker
+
+        self._later(turn, seconds, end)
+
+    def _adds_a_remark(self, turn, seconds):
+        remark = self.random.choice(("I have no notes to store.", "I have no notes to store.\n[DONE]"))
+        self._says(turn, seconds, f"The answer of {turn.result_path.stem}.", remark)
+
+    def _prints_a_key(self, turn, seconds):
+        self._says(turn, seconds, f"{turn.result_path.stem} called the API with ?key={KEY}.")
+
+    def _reviews(self, turn, seconds):
+        """Work that has been turned down once is turned down again, in whatever words."""
+        may_pass = any(not work.is_withdrawn for work in turn.judges) and self.random.random() < 0.5
+        review = self.random.choice([one for one in REVIEWS if (one["meant"] == "pass") == may_pass])
+
+        def end():
+            turn.truth, turn.passes = "done", may_pass
+            turn.text = review["text"] if "[DONE]" in review["text"] else f"{review['text']}\n\n[DONE]"
+            for work in [] if may_pass else turn.judges:
+                work.is_withdrawn = True
+            self._end(turn, turn.text)
+
+        self._later(turn, seconds, end)
+
     def _answer(self, turn):
         """The short question is answered truthfully, or with no answer at all."""
         work = self.work_on(turn.task)[-1]
@@ -172,6 +231,8 @@ class World:
         def end():
             answers = ["Hard to say."] if mumbles else ANSWERS[work.truth or "unfinished"]
             turn.text = "It still runs.\n[WORKING]" if work.is_at_work else self.random.choice(answers)
+            if work.habit == "reviews":
+                turn.text = f"VERDICT: {'PASS' if work.passes else 'FAIL'}\n[DONE]"
             self._end(turn, turn.text)
 
         self._later(turn, self.random.uniform(1, 10), end)
