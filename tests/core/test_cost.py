@@ -5,6 +5,7 @@ import pytest
 from baton.base.usage import Usage
 from baton.core.control import answers
 from baton.core.transport import ERROR
+from baton.core.work import cost
 from baton.report.status import run_object, status_text
 from rigs.scene import Scene, Talker
 
@@ -69,6 +70,20 @@ def test_an_uncounted_reviewer_is_asked_about_at_the_start_and_not_once_its_task
     assert scene.asked() == {"uncounted": "uncounted"}
     scene.do(answers.drop, "a")
     assert scene.asked() == {}
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"agent": "pm", "fallback": ["free"]},
+        {"agent": ["pm", "free"], "each": ["x", "y"], "prompt": "{{item}}"},
+    ],
+)
+def test_an_uncounted_model_takes_over_or_shares_no_work_unasked(tmp_path, task):
+    scene = Scene(tmp_path, {"id": "a", **task}, puppet=Talker(cost=TURN), budget={"usd": 5}, retry_max=1)
+    assert scene.asked() == {"uncounted": "uncounted"}
+    scene.reply(sent(scene)[0], "No.\n[FAILED]")
+    assert {attempt.agent for attempt in cost.attempts_of(scene.run)} == {"pm"}
 
 
 def test_a_plain_program_is_not_asked_about(tmp_path):

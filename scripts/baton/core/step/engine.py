@@ -22,7 +22,7 @@ from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport, Transports, transport_for
-from baton.core.work import cost, files
+from baton.core.work import budget, cost, files
 from baton.core.work.brief import attempt_tag
 
 # Changes come in bursts, so the pause is short after one and grows while nothing happens.
@@ -144,7 +144,8 @@ class Engine:
         for task in () if holds - {"budget"} else scheduler.ready(run.tasks, run.open_attempts(), staff.full):
             # Checks cost nothing, so a spent budget does not hold them.
             if task.is_check or not holds:
-                yield from (offer for offer in staff.offers(task) if not self.hooks.holds(offer))
+                offers = (offer for offer in staff.offers(task) if not budget.holds(run, offer))
+                yield from (offer for offer in offers if not self.hooks.holds(offer))
 
     def foresee(self) -> Engine:
         """An engine on a copy of the run that has taken in what the agents did. Writes and sends nothing.
@@ -210,6 +211,9 @@ class Engine:
 
     def _dispatch(self) -> None:
         run, staff, handled = self.run, Staff(self.hooks, self.run.now()), ""
+        if self._budgeted != run.ledger.revision:
+            budget.ask_about_uncounted(self.hooks, self.transports)
+            self._budgeted = run.ledger.revision
         for task in self._offers(staff):
             if len(run.ledger.open) >= run.max_parallel:
                 break

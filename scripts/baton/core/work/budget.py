@@ -10,13 +10,15 @@ from baton.base.stored import record
 from baton.base.usage import Usage
 from baton.base.words import say
 from baton.core.control.questions import UNCOUNTED
+from baton.core.hooks import Hooks
 from baton.core.store.model import OPEN_STATES, Attempt, Spec, Task
 from baton.core.store.run import Run, agent_spec
 from baton.core.transport import Transports, transport_for
 
 
-def ask_about_uncounted(run: Run, transports: Transports) -> None:
+def ask_about_uncounted(hooks: Hooks, transports: Transports) -> None:
     """Put the question, change it or withdraw it, to fit the tasks as they now stand."""
+    run = hooks.run
     if not run.budget or "consent" in run.asked:
         return
 
@@ -32,8 +34,8 @@ def ask_about_uncounted(run: Run, transports: Transports) -> None:
     tasks = [task for task in run.tasks.values() if _is_budgeted(task)]
     unpriced = {one.agent for task in tasks for one in run.attempts(task.id) if _went_uncounted(run, one)}
     due = {task.agent: run.spec(task) for task in tasks if task.state == "waiting"}
-    reviewers = (task.review["by"] for task in tasks if task.review and task.state in OPEN_STATES)
-    due = {**{name: named(name) for name in reviewers}, **due}
+    helpers = {name: None for task in tasks if task.state in OPEN_STATES for name in _helpers(hooks, task)}
+    due = {**{name: named(name) for name in helpers}, **due}
     names = [name for name, spec in due.items() if is_uncounted(name, spec)]
     if names:  # one answer also covers those that the run needs only later
         names += (name for name in run.named_agents if name not in due and is_uncounted(name, named(name)))
@@ -50,7 +52,13 @@ def allow(run: Run) -> None:
 
 
 def holds(run: Run, task: Task) -> bool:
-    return task.agent in run.uncounted and _is_budgeted(task)
+    return UNCOUNTED in run.asked and task.agent in run.uncounted and _is_budgeted(task)
+
+
+def _helpers(hooks: Hooks, task: Task) -> list[str]:
+    """Those who may yet review a task, share it or take it over. They are asked about at the start."""
+    reviewers = [task.review["by"]] if task.review else []
+    return [*reviewers, *(task.shared_by if task.state == "waiting" else ()), *hooks.successors(task)]
 
 
 def _is_budgeted(task: Task) -> bool:
