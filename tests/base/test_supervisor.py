@@ -4,30 +4,19 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from baton.base import locks
 from baton.base.process import posix, supervisor, table
+from rigs.desk import is_alive
+from rigs.tools import until
 
 # What 83ccb8c ran in place of today's supervisor.
 RELEASED = """set -C; echo $$ >"$0/claim" || exit
 "$@" <"$0/brief.md" >|"$0/stdout" 2>|"$0/stderr"; echo $? >|"$0/exit" """
 NOTE_PID = "echo $$ >pid.tmp; mv pid.tmp pid; exec sleep 300"
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def is_running(pid):
-    said = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return said.strip()[:1] not in ("", "Z")
 
 
 @pytest.fixture
@@ -103,7 +92,7 @@ def test_stopping_ends_the_whole_tree(folder, child):
     start(folder, f"trap 'exit 0' TERM; {child} sleep 300 & wait")
     pid = noted_pid(folder)
     assert supervisor.stop(folder) == []
-    assert not is_running(pid)
+    assert not is_alive(pid)
     assert supervisor.state(folder) == ("ended", None)
 
 
@@ -112,8 +101,8 @@ def test_a_daemon_is_not_the_program_at_work(folder, output):
     start(folder, f"setsid sh -c '{NOTE_PID}' {output} & echo answer")
     assert status_of(folder) == 0 and (folder / "stdout").read_text() == "answer\n"
     pid = noted_pid(folder)
-    assert is_running(pid)
-    assert supervisor.stop(folder) == [] and not is_running(pid)
+    assert is_alive(pid)
+    assert supervisor.stop(folder) == [] and not is_alive(pid)
     assert status_of(folder) == 0
 
 
@@ -136,8 +125,8 @@ def test_a_program_with_a_supervisor_of_its_own_goes_on(folder):
     )
     supervisor.start(folder, [sys.executable, "-Bc", code], folder, os.environ)
     pid = noted_pid(folder)
-    assert supervisor.stop(folder) == [] and is_running(pid)
-    assert supervisor.stop(inner) == [] and not is_running(pid)
+    assert supervisor.stop(folder) == [] and is_alive(pid)
+    assert supervisor.stop(inner) == [] and not is_alive(pid)
 
 
 def test_what_cannot_be_stopped_is_named(folder, monkeypatch):
@@ -155,12 +144,13 @@ def test_what_cannot_be_stopped_is_named(folder, monkeypatch):
         assert supervisor.stop(folder) == [f"sleep (pid {pid})"]
 
 
+@pytest.mark.real
 def test_without_proc_the_tree_is_found_by_ps(folder, monkeypatch):
     monkeypatch.setattr(table, "has_proc", lambda: False)
     start(folder, f"setsid sh -c '{NOTE_PID}' >/dev/null 2>&1 &")
     pid = noted_pid(folder)
     assert status_of(folder) == 0
-    assert supervisor.stop(folder) == [] and not is_running(pid)
+    assert supervisor.stop(folder) == [] and not is_alive(pid)
 
 
 def test_a_worker_that_the_first_release_started_is_read_and_stopped(folder):
@@ -173,4 +163,4 @@ def test_a_worker_that_the_first_release_started_is_read_and_stopped(folder):
         pid = noted_pid(folder)
         assert supervisor.state(folder).phase == "running"
         assert supervisor.stop(folder, f"BATON_RESULT={env['BATON_RESULT']}") == []
-    assert not is_running(pid) and supervisor.state(folder) == ("ended", None)
+    assert not is_alive(pid) and supervisor.state(folder) == ("ended", None)
