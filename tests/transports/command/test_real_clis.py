@@ -42,14 +42,15 @@ def script():
 def desk(tmp_path, script):
     with cli_model(script) as model:
         desk = Desk(tmp_path)
-        desk.env = cli_env(tmp_path / "home", model, [desk.folder])
-        subprocess.run(["git", "init", "-q"], cwd=desk.folder, env=desk.env, check=True)
+        desk.env = cli_env(tmp_path / "home", model, [desk.folder / name for name in CLIS])
+        for name in CLIS:  # agents that may write in one checkout would take turns
+            subprocess.run(["git", "init", "-q", name], cwd=desk.folder, env=desk.env, check=True)
         yield desk
         desk.plain("cancel")
 
 
 def agents(clis=CLIS, **fields):
-    return {name: {"via": "command", "cli": name, **fields} for name in clis}
+    return {name: {"via": "command", "cli": name, "cwd": name, **fields} for name in clis}
 
 
 def tasks(clis=CLIS, **fields):
@@ -78,7 +79,7 @@ def test_each_reads_an_earlier_result_writes_a_file_and_answers_the_question_in_
     for name in CLIS:
         script.answers[name] = [
             lambda heard: Read(re.search(r"(?m)^- first \(source\): (.*)$", heard.text)[1]),
-            Write(desk.folder / f"{name}.txt", "写好了"),
+            Write(desk.folder / name / "made.txt", "写好了"),
             f"{name} 的结果，没有标记。",
             "[DONE]",
         ]
@@ -87,7 +88,7 @@ def test_each_reads_an_earlier_result_writes_a_file_and_answers_the_question_in_
     assert run["state"] == "done", run
     for name, task in zip(CLIS, run["tasks"][1:]):
         assert "口令" in script.heard[name][1].tool_result
-        assert (desk.folder / f"{name}.txt").read_text(encoding="utf-8") == "写好了"
+        assert (desk.folder / name / "made.txt").read_text(encoding="utf-8") == "写好了"
         work, question = script.prompts(name)
         assert work.text in question.earlier and f"{name} 的结果" in report(run)
         # Four calls of 10 and 5 tokens. Gemini also has a small model choose the model, once for each turn.
@@ -107,24 +108,23 @@ def test_a_denial_is_a_question_and_is_allowed_for_one_turn(desk, script):
         once, again = (Bash(f"git init -q .git/{name}-{word}") for word in ("once", "again"))
         script.answers[name] = [once, "[DONE]", once, "做完了，没有标记。", again, "[DONE]", "[DONE]"]
     run = desk.run(*tasks(), agents=agents(permissions="edits"))
-    assert run["state"] == "needs_user" and not list(desk.folder.glob(".git/*-once"))
+    assert run["state"] == "needs_user" and not list(desk.folder.glob("*/.git/*-once"))
     for name in CLIS:
         assert f"git init -q .git/{name}-once" in questions(run)[name]
         desk.json("retry", "--task", name, "--answer", "allow")
     run = drive(desk)
     for name in CLIS:
-        assert (desk.folder / f".git/{name}-once").is_dir() and f"{name}-again" in questions(run)[name]
+        assert (desk.folder / f"{name}/.git/{name}-once").is_dir() and f"{name}-again" in questions(run)[name]
         desk.json("retry", "--task", name, "--answer", "deny")
     run = drive(desk)
-    assert run["state"] == "done" and not list(desk.folder.glob(".git/*-again"))
+    assert run["state"] == "done" and not list(desk.folder.glob("*/.git/*-again"))
     assert [task["attempt"] for task in run["tasks"]] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("level", [{}, pytest.param({"permissions": "ask"}, marks=pytest.mark.long)])
 def test_with_no_level_to_edit_a_write_is_a_question(desk, script, tmp_path, level):
-    desk.folder.joinpath(".git", "info").mkdir(exist_ok=True)
     for name in CLIS:
-        folder = desk.folder / ".git/info" if name == "codex" else desk.folder
+        folder = desk.folder / ("codex/.git" if name == "codex" else name)
         once, again = (Write(folder / f"{name}-{word}", "x") for word in ("once", "again"))
         script.answers[name] = [once, "[DONE]", once, "做完了，没有标记。", again, "[DONE]"]
     run = desk.run(*tasks(), agents=agents(**level))
@@ -141,7 +141,7 @@ def test_cancel_leaves_no_process(desk, script):
         script.answers[name] = [Bash(f"touch {name}.began; sleep 600; echo late"), "[DONE]"]
     allowed = agents(permissions="edits", allow=["touch", "sleep", "echo"])
     desk.start(*tasks(), agents=allowed)
-    until(lambda: len(list(desk.folder.glob("*.began"))) == 3, timeout=180)
+    until(lambda: len(list(desk.folder.glob("*/*.began"))) == 3, timeout=180)
     assert len(processes_in(desk.folder)) >= 9
     run = desk.json("cancel")
     assert run["state"] == "cancelled"
@@ -150,7 +150,7 @@ def test_cancel_leaves_no_process(desk, script):
 
 
 def processes_in(folder):
-    found = subprocess.run(["find", *Path("/proc").glob("[0-9]*/cwd"), "-lname", folder], capture_output=True)
+    found = subprocess.run(["find", *Path("/proc").glob("[0-9]*/cwd"), "-lname", f"{folder}*"], capture_output=True)
     return found.stdout.split()
 
 
