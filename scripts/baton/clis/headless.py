@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from baton.base import plugins
 from baton.base.errors import BatonError, suggest
+from baton.base.process.programs import launchable
 from baton.base.usage import Usage
 from baton.policy import permissions
 from baton.policy.permissions import Policy
@@ -38,6 +40,7 @@ class Reading(NamedTuple):
 
 class Cli:
     name = ""
+    package = ""  # on npm
     units: Sequence[str] = ("tokens",)  # with "usd" if it gives a price
     totals: Sequence[str] = ()  # the fields of `Usage` that it counts over the whole conversation
     grant = ""  # the wording that says how much `allow` grants
@@ -45,6 +48,7 @@ class Cli:
     untrusted_status = -1  # its exit status in a folder that the user has not trusted
     trust_args: Sequence[str] = ()
     refusals_need_rules = False  # only Baton's own rules for it tell its refusals from its denials
+    shows_tools = False  # whether `tool_calls` finds them in what it prints
     takes_session = False  # whether it is given the id of a new conversation
 
     @property
@@ -54,6 +58,13 @@ class Cli:
 
     def check(self, name: str, spec: Mapping[str, Any]) -> None:
         permissions.check(name, spec, list(self.profile.permissions))
+
+    def login_command(self, program: str, folder: Path, env: Mapping[str, str]) -> str:
+        """What the user must run if the CLI is surely logged out. Else empty, also when in doubt.
+
+        This is asked before every run, so the CLI itself is started only when no sign of a login is found.
+        """
+        return ""
 
     def warnings(self, name: str, folder: Path) -> Sequence[str]:
         if not self.trust_args or self.profile.trusts(folder):
@@ -70,6 +81,10 @@ class Cli:
 
     def read(self, output: bytes) -> Reading:
         raise NotImplementedError
+
+    def tool_calls(self, event: Record) -> Mapping[str, str]:
+        """What each tool call in one of the lines that it prints does, by the call's id."""
+        return {}
 
     def ungrant(self, session: str, env: Mapping[str, str]) -> list[str]:
         """Flags that take back what an earlier turn of this conversation was granted."""
@@ -89,6 +104,17 @@ def find(name: str) -> Cli:
         )
     found: Cli = plugins.load("clis", wanted, "headless").CLI
     return found
+
+
+def ask_cli(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> str:
+    """All that a CLI prints for a question about itself. Empty if it gives no answer in time."""
+    try:
+        done = subprocess.run(
+            launchable(argv), input=b"", capture_output=True, cwd=folder, env=env, timeout=20
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return (done.stdout + done.stderr).decode("utf-8", "replace")
 
 
 def records(output: bytes) -> Iterator[Record]:

@@ -170,6 +170,10 @@ class Transport:
         """The agents that "*" stands for."""
         return ()
 
+    def is_resident(self, name: str) -> bool:
+        """Whether an agent has this name, even one that the sender may not reach."""
+        return False
+
     def can_send(self, spec: Spec) -> bool:
         """Whether this process may send. If not, the task waits for one that may."""
         return True
@@ -275,3 +279,10 @@ class Stopping(State):
     """Part of every transport's handle."""
 
     unstopped = Stored[Sequence[str]]("unstopped", [])  # what `stop` could not end, for the user
+
+
+class Doing(State):
+    """Part of the handle of a transport that can see an agent's tool calls. See core/work/activity.py."""
+
+    activity = Stored("activity", "")  # the latest call, in one masked line
+    tool_calls = Stored[Optional[int]]("tool_calls", None)

@@ -14,7 +14,7 @@ from baton.base.words import say
 from baton.core.playbook import Playbook
 from baton.core.store.model import Task
 from baton.core.store.run import Run
-from baton.core.work import answer, cost, results, votes
+from baton.core.work import activity, answer, cost, results, votes
 from baton.report import facts
 from baton.report.progress import elapsed, headline
 
@@ -93,6 +93,8 @@ def _task_object(run: Run, task: Task, chores: Sequence[Task]) -> dict[str, Any]
         "note": task.note,
         "seconds": cost.seconds_of(run, attempts),
         "usage": cost.usage_of(attempts)._asdict(),
+        "activity": activity.current(run, task),
+        "tool_calls": activity.tool_calls(run, task),
         "artifacts": list(map(str, results.artifacts(run, task))),
         "output_exists": results.output_exists(run, task),
         "dropped": task.dropped,

@@ -64,6 +64,13 @@ class Follower:
         turn = self._turn()
         return turn.error if turn else ""
 
+    @property
+    def tool_calls(self) -> list[str] | None:
+        """What each of the turn's tool calls does. None if they cannot be seen."""
+        if not self.transcript or not self.transcript.profile.shows_tools:
+            return None
+        return [call for turn in self._turns() for call in turn.tools.values()]
+
     def poll(self) -> Progress:
         now, signs = time.monotonic(), self._cheap_signs()
         if signs != self._signs:
@@ -93,10 +100,12 @@ class Follower:
             changes = self._listing.outline(terminal.pane.id, age)
         return alive, changes, turn and (turn.ending, self._has_ended(turn)), changed_at(self._result)
 
-    def _turn(self) -> Turn | None:
+    def _turns(self) -> list[Turn]:
         turns = self.transcript.turns() if self.transcript else []
-        turns = own_turns([turn for turn in turns if turn.offset >= self.offset], self._tag)
-        return turns[-1] if turns else None
+        return own_turns([turn for turn in turns if turn.offset >= self.offset], self._tag)
+
+    def _turn(self) -> Turn | None:
+        return next(reversed(self._turns()), None)
 
     def _find_transcript(self) -> None:
         for transcript in self.terminal.transcripts(self._sent_at):

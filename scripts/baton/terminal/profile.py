@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base import plugins
+from baton.base.dig import dig
 from baton.base.errors import BatonError, suggest
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process
@@ -85,6 +86,7 @@ class Profile:
     enter_delay = 0.0  # how long after a paste it takes Enter for a line break
     starts_slowly = False  # it shows its box before it is ready, and before its trust dialog
     clears_late = False  # a moment after the command, it starts a new transcript and empties its box again
+    shows_tools = False  # whether `tool_calls` finds them in its transcript
     ends_turns = True  # whether its transcript records the end of a turn
 
     def status_file(self, process: Process) -> Path | None:
@@ -106,6 +108,10 @@ class Profile:
 
     def call(self, record: Record) -> Call | None:
         return None
+
+    def tool_calls(self, record: Record) -> Mapping[str, str]:
+        """What each tool call in a record does, by its id."""
+        return {}
 
     def subagent_transcripts(self, transcript: Path) -> list[Path]:
         return []
@@ -170,3 +176,22 @@ def read_object(path: Path) -> Record:
 def joined_text(content: Any) -> str:
     """A message's text, whether it is a string or a list of parts."""
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def describe_call(tool: str, given: object) -> str:
+    """A tool call for a person to glance at: the tool, and the command, path or query that it was given."""
+    keys = (
+        "command",
+        "cmd",
+        "file_path",
+        "dir_path",
+        "url",
+        "query",
+        "pattern",
+        "path",
+        "description",
+        "prompt",
+    )
+    values = (dig(given, key) for key in keys)
+    target = next((value for value in values if value and isinstance(value, str)), "")
+    return f"{tool}: {target[:2000]}" if target else tool

@@ -30,6 +30,7 @@ class Turn(NamedTuple):
     ending: str = ""  # end, error or interrupted
     error: str = ""
     earlier: Sequence[Said] = ()  # its messages before `reply`
+    tools: Mapping[str, str] = {}  # what each of its tool calls does, by id
 
     def whole_reply(self, has_file: bool) -> str:
         return parts.whole_reply([*self.earlier, Said(self.reply)], has_file) if self.reply else ""
@@ -64,6 +65,8 @@ class Transcript:
                 record = json.loads(line)
                 if event := self.profile.event(record):
                     self._add(event, record, offset)
+                if self._turns and (tools := self.profile.tool_calls(record)):
+                    self._turns[-1] = self._turns[-1]._replace(tools={**self._turns[-1].tools, **tools})
             self._offset = offset = offset + len(line)
 
     def _add(self, event: Event, record: Record, offset: int) -> None:

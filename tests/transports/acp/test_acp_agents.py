@@ -67,7 +67,7 @@ def test_one_plan_on_five_agents_each_writes_a_file_and_answers_the_question(des
     assert states(run) == dict.fromkeys(AGENTS, "done"), report(run)
     for cli, task in zip(AGENTS, run["tasks"]):
         assert (desk.folder / f"project/{cli}.txt").read_text() == f"by {cli}"
-        assert f"The part of {cli}." in report(run) and task["attempt"] == 1
+        assert f"The part of {cli}." in report(run) and (task["attempt"], task["tool_calls"]) == (1, 2)
     tokens = {task["id"]: task["usage"]["output"] for task in run["tasks"]}
     assert tokens == {"claude": 20, "codex": 20, "gemini": 20, "opencode": None, "qwen": 20}
     # Four calls, and in each turn it may ask for a title.

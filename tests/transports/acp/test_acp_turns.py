@@ -1,6 +1,7 @@
 """ACP turns with an agent that is chatty, slow and wrong."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -284,6 +285,20 @@ def test_what_a_turn_had_cost_is_counted_when_it_is_stopped(desk):
     costs = ["update", "usage_update", {"cost": {"amount": 0.5, "currency": "USD"}}]
     _, run = play(desk, [costs, command("git push"), ["await", "never"]])
     assert desk.json("cancel", run["run"])["usage"]["usd"] == 0.5
+
+
+def test_the_status_has_the_latest_tool_call_with_no_secret_in_it(desk):
+    titled = ["update", "tool_call_update", {"toolCallId": "t1", "title": "curl -H\nsk-made-up-0123456789"}]
+    puppet = AcpPuppet(desk.folder, [TOOL, titled, ["await", desk.gate()], DONE])
+    spec = {**puppet.spec, "env": {"SHOP_API_KEY": "sk-made-up-0123456789"}}
+    driver = desk.spawn("run", desk.plan(TASK, agents={"x": spec}), "--json")
+    until(puppet.prompts)
+    shown = until(
+        lambda: re.match("curl -H .*", desk.json(name="check_status")["tasks"][0]["activity"] or "")
+    )
+    desk.open()
+    (task,) = json.loads(driver.communicate()[0])["tasks"]
+    assert "0123456789" not in shown[0] and (task["activity"], task["tool_calls"]) == (None, 1)
 
 
 VALIDATE = """

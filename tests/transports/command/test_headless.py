@@ -8,7 +8,7 @@ from baton.base import plugins
 from baton.base.files import write_text
 from baton.base.process import programs
 from baton.base.results import MAX_OUTPUT
-from baton.core.work import cost
+from baton.core.work import activity, cost
 from rigs.tools import until
 
 # Its nth start notes its arguments and its brief, then runs the file n.sh.
@@ -263,3 +263,36 @@ def test_only_codexs_sandbox_makes_a_denial(bench, sandbox, output, asks):
     play(bench, "codex", codex("One test fails.\n[DONE]", 2))
     bench.settle()
     assert bool(bench.run.questions()) == asks
+
+
+STARTED = {"type": "item.started", "item": {**RAN["item"], "id": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("cli", "working", "ending", "shown"),
+    [
+        ("claude", [speaks("1", ["a"]), speaks("1", ["b"])], claude("Made.\n[DONE]"), "Bash: ls"),
+        ("gemini", [LS, {**LS, "tool_id": "2"}], gemini("Made.\n[DONE]"), "run_shell_command: ls"),
+        (
+            "codex",
+            [STARTED, {**RAN, "item": {**RAN["item"], "id": "2"}}],
+            [{**STARTED, "type": "item.completed"}, *codex("Made.\n[DONE]", 2)],
+            "shell: ls",
+        ),
+    ],
+)
+def test_tool_calls_are_seen_as_they_are_made_and_counted_once(bench, cli, working, ending, shown):
+    write_text(bench.folder / "rest", "".join(f"{json.dumps(event)}\n" for event in ending))
+    play(bench, cli, (working, "until [ -e go ]; do sleep 0.02; done; cat rest"))
+    bench.until(lambda: activity.tool_calls(bench.run, bench.task) == 2)
+    assert activity.current(bench.run, bench.task) == shown
+    (bench.folder / "go").touch()
+    bench.settle()
+    assert (activity.current(bench.run, bench.task), activity.tool_calls(bench.run, bench.task)) == (None, 2)
+
+
+def test_an_agent_that_called_no_tool_differs_from_one_that_cannot_be_seen(bench):
+    play(bench, "codex", codex("From memory.\n[DONE]", 2))
+    assert activity.tool_calls(bench.run, bench.settle()) == 0
+    bench.start({"argv": ["echo", "[DONE]"]})
+    assert activity.tool_calls(bench.run, bench.settle()) is None

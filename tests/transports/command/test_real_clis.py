@@ -10,7 +10,7 @@ import pytest
 from rigs.cli_model import Bash, HttpError, Read, Write, cli_model
 from rigs.clis import cli_env
 from rigs.desk import Desk, report, states
-from rigs.tools import until
+from rigs.tools import clean_env, until
 
 pytestmark = pytest.mark.real
 
@@ -98,6 +98,7 @@ def test_each_reads_an_earlier_result_writes_a_file_and_answers_the_question_in_
             10 * calls,
             5 * calls,
         )
+        assert task["tool_calls"] == 2
         assert (task["usage"]["usd"] is None) == (name != "claude")
     assert run["tasks"][1]["usage"]["usd"] == pytest.approx(4 * 0.00014)
 
@@ -150,7 +151,9 @@ def test_cancel_leaves_no_process(desk, script):
 
 
 def processes_in(folder):
-    found = subprocess.run(["find", *Path("/proc").glob("[0-9]*/cwd"), "-lname", f"{folder}*"], capture_output=True)
+    found = subprocess.run(
+        ["find", *Path("/proc").glob("[0-9]*/cwd"), "-lname", f"{folder}*"], capture_output=True
+    )
     return found.stdout.split()
 
 
@@ -199,3 +202,10 @@ def test_a_plain_argv_that_prints_their_json_is_told_to_name_the_cli(desk, scrip
     plain = {name: {"via": "command", "argv": line.split()} for name, line in zip(CLIS, lines)}
     run = desk.run(*tasks(), agents=plain, retry_max=1)
     assert all('"cli"' in task["note"] and task["state"] != "done" for task in run["tasks"]), run
+
+
+@pytest.mark.parametrize(("name", "fix"), zip(CLIS, ["claude auth login", "codex login", "gemini"]))
+def test_a_cli_that_is_logged_out_is_named_before_anything_starts(desk, tmp_path, name, fix):
+    desk.env = clean_env(tmp_path / "new home")
+    assert f"{name}, which is not logged in. Run `{fix}`" in desk.run(*tasks([name]), agents={})["error"]
+    assert not (desk.folder / "outputs").exists()

@@ -43,6 +43,7 @@ def test_a_pane_reads_what_its_brief_names_and_writes_its_artifacts_unasked(rig,
     assert "rosebud" in rig.model.heard[1].tool_result
     assert [Path(path).read_text() for path in run["tasks"][0]["artifacts"]] == ["made"]
     assert run["tasks"][0]["usage"] == {"input": 30, "output": 15, "cached": 0, "usd": None}
+    assert run["tasks"][0]["tool_calls"] == 2
     assert git(rig, "status", "--porcelain") == ""
 
 

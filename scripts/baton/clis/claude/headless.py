@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from baton.base.usage import Usage
 from baton.clis.claude.rules import rule_for
 from baton.clis.claude.screen import PROFILE
-from baton.clis.headless import Cli, Denial, Reading, denial, records
+from baton.clis.headless import Cli, Denial, Reading, ask_cli, denial, records
 from baton.policy.permissions import Policy
 from baton.replies.parts import Said, note_tool_call
-from baton.terminal.profile import Call, Record
+from baton.terminal.processes import settings_folder
+from baton.terminal.profile import Call, Record, read_object
 from baton.terminal.transcript import usage_of
 
+_LOGIN_VARIABLE = re.compile("ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(?:USE_|OAUTH_TOKEN)")
 # What a tool answers when a hook or a deny rule has stopped it.
 _REFUSED = re.compile(
     r"(?s)(?:<tool_use_error>)?(?:PreToolUse:\S+ hook|Hook PreToolUse"
@@ -25,11 +28,27 @@ _REFUSED = re.compile(
 
 class ClaudeHeadless(Cli):
     name = "claude"
+    package = "@anthropic-ai/claude-code"
     units = ["tokens", "usd"]
     totals = ["input", "output", "cached", "usd"]
     grant = "grant_calls"
+    shows_tools = True
     forgotten = "No conversation found"
     takes_session = True  # so that one that was stopped before it printed anything can be resumed
+
+    def login_command(self, program: str, folder: Path, env: Mapping[str, str]) -> str:
+        chosen = read_object(settings_folder(env, "CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
+        state = read_object(settings_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json")
+        has_variable = any(map(_LOGIN_VARIABLE.match, [*env, *chosen.get("env", ())]))
+        if (
+            has_variable
+            or "apiKeyHelper" in chosen
+            or state.get("oauthAccount")
+            or state.get("primaryApiKey")
+        ):
+            return ""
+        status = ask_cli([program, "auth", "status"], folder, env)
+        return "claude auth login" if re.search(r'"loggedIn": ?false', status) else ""
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
         flags = ["-p", "--output-format", "stream-json", "--verbose", *PROFILE.policy_args(policy)]
@@ -41,6 +60,9 @@ class ClaudeHeadless(Cli):
 
     def session_args(self, session: str, resumes: bool) -> list[str]:
         return ["--resume" if resumes else "--session-id", session]
+
+    def tool_calls(self, event: Record) -> Mapping[str, str]:
+        return PROFILE.tool_calls(event)
 
     def read(self, output: bytes) -> Reading:
         results, turn = [], _Messages()

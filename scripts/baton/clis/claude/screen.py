@@ -9,7 +9,16 @@ from pathlib import Path
 
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
-from baton.terminal.profile import Call, Event, Profile, Record, Status, joined_text, read_object
+from baton.terminal.profile import (
+    Call,
+    Event,
+    Profile,
+    Record,
+    Status,
+    describe_call,
+    joined_text,
+    read_object,
+)
 
 _STATES = {"idle": "idle", "shell": "idle", "busy": "busy", "waiting": "needs_input"}
 
@@ -49,6 +58,7 @@ class ClaudeScreen(Profile):
     farewell = "^Resume this session with|Unable to connect to Anthropic"
 
     slash_guard = "\n" * 4  # a paste of this many lines is never run; a space saves only unknown commands
+    shows_tools = True
     quit_words = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"]
 
     def policy_args(self, policy: Policy) -> list[str]:
@@ -101,6 +111,11 @@ class ClaudeScreen(Profile):
         used = message["usage"]
         fresh = used["input_tokens"] + (used.get("cache_creation_input_tokens") or 0)
         return Call(message["id"], fresh, used["output_tokens"], used.get("cache_read_input_tokens") or 0)
+
+    def tool_calls(self, record: Record) -> Mapping[str, str]:
+        blocks = record["message"]["content"] if record["type"] == "assistant" else ()
+        calls = (block for block in blocks if block["type"] == "tool_use")
+        return {call["id"]: describe_call(call["name"], call["input"]) for call in calls}
 
     def subagent_transcripts(self, transcript: Path) -> list[Path]:
         return list(transcript.with_suffix("").glob("subagents/**/*.jsonl"))

@@ -6,16 +6,26 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from baton.base.dig import dig
+from baton.base.results import read_result
 from baton.base.usage import Usage
 from baton.clis.codex.screen import PROFILE
-from baton.clis.headless import Cli, Denial, Reading, records
+from baton.clis.headless import Cli, Denial, Reading, ask_cli, records
 from baton.policy.permissions import ALL, Policy
 from baton.replies.parts import Said, note_tool_call
+from baton.terminal.processes import settings_folder
+from baton.terminal.profile import Record, describe_call
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
-_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
+_TOOLS = {  # the kinds of item that are tool calls, with a name for each
+    "command_execution": "shell",
+    "file_change": "edit",
+    "web_search": "search",
+    "mcp_tool_call": "tool",
+    "collab_tool_call": "sub-agent",
+}
 _FAILED = re.compile(r"(?i)(?:exited with code|exit.code\W{1,4}) ?[1-9]|\bfailed\b|\brejected\b")
 # The system's own error, as a program passes it on. A test that only speaks of one has it in a sentence.
 _BY_SANDBOX = re.compile(
@@ -26,9 +36,19 @@ _BY_SANDBOX = re.compile(
 
 class CodexHeadless(Cli):
     name = "codex"
+    package = "@openai/codex"
     totals = ["input", "output", "cached"]
     grant = "grant_sandbox"
+    shows_tools = True
     forgotten = "no rollout found"
+
+    def login_command(self, program: str, folder: Path, env: Mapping[str, str]) -> str:
+        home = settings_folder(env, "CODEX_HOME", ".codex")
+        # Another provider needs no login, and Codex says "Not logged in" all the same.
+        has_provider = "model_provider" in read_result((home / "config.toml").resolve()).text
+        if has_provider or (home / "auth.json").exists() or env.keys() & {"CODEX_API_KEY", "OPENAI_API_KEY"}:
+            return ""
+        return "codex login" if "Not logged in" in ask_cli([program, "login", "status"], folder, env) else ""
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
         held = self.profile.policy_args(policy._replace(level=ALL) if granted else policy)
@@ -43,6 +63,13 @@ class CodexHeadless(Cli):
 
     def session_args(self, session: str, resumes: bool) -> list[str]:
         return ["resume", session, "-"] if resumes else ["-"]
+
+    def tool_calls(self, event: Record) -> Mapping[str, str]:
+        item = event["item"]
+        if item["type"] not in _TOOLS:
+            return {}
+        given = item["changes"][0] if item["type"] == "file_change" else item
+        return {item["id"]: describe_call(item.get("tool") or _TOOLS[item["type"]], given)}
 
     def read(self, output: bytes) -> Reading:
         found, denials = Reading(), []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
-from baton.terminal.profile import Call, Event, Profile, Record, joined_text
+from baton.terminal.profile import Call, Event, Profile, Record, describe_call, joined_text
 
 _PROJECT = re.compile(r"""^\[projects\.["'](.+)["']\]\s*\n(?:(?!\[).*\n)*?\s*trust_level\s*=""", re.M)
 
@@ -48,7 +49,7 @@ class CodexScreen(Profile):
     busy_title = "[⠀-⣿]"
     waiting_title = r"\[ . \] Action Required"
 
-    starts_slowly = True
+    starts_slowly = shows_tools = True
 
     def policy_args(self, policy: Policy) -> list[str]:
         """Its sandbox reads anything and runs any command, but writes only to its folders, never to .git."""
@@ -88,6 +89,15 @@ class CodexScreen(Profile):
         used, so_far = info["last_token_usage"], info["total_token_usage"]["total_tokens"]
         cached = used["cached_input_tokens"]
         return Call(str(so_far), used["input_tokens"] - cached, used["output_tokens"], cached)
+
+    def tool_calls(self, record: Record) -> Mapping[str, str]:
+        item = record["payload"]
+        if record["type"] != "response_item" or not item["type"].endswith("_call"):
+            return {}
+        given = json.loads(item["arguments"]) if "arguments" in item else item.get("action")
+        return {
+            item.get("call_id") or record["timestamp"]: describe_call(item.get("name", item["type"]), given)
+        }
 
     def trusts(self, folder: Path) -> bool:
         try:

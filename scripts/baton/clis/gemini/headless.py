@@ -4,32 +4,56 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
+from baton.base.results import read_result
 from baton.base.usage import Usage
 from baton.clis.gemini.rules import NOBODY_TO_ASK, SHELL
 from baton.clis.gemini.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
 from baton.replies.parts import Said
-from baton.terminal.profile import Record
+from baton.terminal.processes import settings_folder
+from baton.terminal.profile import Record, describe_call
 
+_LOGIN_VARIABLE = re.compile("GEMINI_(?:API_KEY|CLI_SYSTEM|CLI_USE)|GOOGLE_|CLOUD_SHELL")
+_SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli")
 _ASKING = (SHELL, "write_file", "replace", "web_fetch")  # with nobody to ask, it takes these tools away
 _NO_PERMISSION = ("Path not in workspace", "requires user confirmation", NOBODY_TO_ASK)
 
 
 class GeminiHeadless(Cli):
     name = "gemini"
+    package = "@google/gemini-cli"
     grant = "grant_tools"
+    shows_tools = True
     forgotten = "Error resuming session"
     untrusted_status = 55
     refusals_need_rules = True  # with none, it says "denied by policy" of all that it has nobody to ask about
     trust_args = ["--skip-trust"]
 
+    def login_command(self, program: str, folder: Path, env: Mapping[str, str]) -> str:
+        """It has no command that tells. Any place from which it could take a login counts as one."""
+        places = [settings_folder(env, "GEMINI_CLI_HOME", ""), folder.resolve(), *folder.resolve().parents]
+        others = [
+            *_SYSTEM_FOLDERS,
+            *(str(place / name) for place in places for name in (".env", ".gemini/.env")),
+        ]
+        if any(map(_LOGIN_VARIABLE.match, env)) or any(map(os.path.exists, others)):
+            return ""
+        texts = (read_result((place / ".gemini/settings.json").resolve()).text for place in places)
+        return "" if any(re.search("selected(?:Auth)?Type", text) for text in texts) else "gemini"
+
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
         grants = [flag for denied in granted if denied.tool != SHELL for flag in _grants(denied, policy)]
         commands = [denied.target for denied in granted if denied.tool == SHELL]
         return ["--output-format", "stream-json", *PROFILE.policy_args(policy, commands), *grants]
+
+    def tool_calls(self, event: Record) -> Mapping[str, str]:
+        if event["type"] != "tool_use":
+            return {}
+        return {event["tool_id"]: describe_call(event["tool_name"], event["parameters"])}
 
     def read(self, output: bytes) -> Reading:
         found, calls, denials, refusals = Reading(), {}, [], []

@@ -8,7 +8,7 @@ from pathlib import Path
 from baton.clis.gemini import rules
 from baton.policy.permissions import ASK, Policy
 from baton.terminal.processes import Process, settings_folder
-from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
+from baton.terminal.profile import Call, Event, Profile, Record, describe_call, joined_text, read_object
 from baton.terminal.transcript import newest
 
 
@@ -47,7 +47,7 @@ class GeminiScreen(Profile):
     slash_guard = "\N{WORD JOINER}"  # it trims any white space before it looks for the slash
     vim_takes_escape = True
     enter_delay = 0.1
-    starts_slowly = clears_late = True
+    starts_slowly = clears_late = shows_tools = True
     ends_turns = False
 
     def policy_args(self, policy: Policy, granted: Sequence[str] = ()) -> list[str]:
@@ -81,6 +81,9 @@ class GeminiScreen(Profile):
         used = record["tokens"]
         output = used["output"] + used.get("thoughts", 0)
         return Call(record["id"], used["input"] - used["cached"], output, used["cached"])
+
+    def tool_calls(self, record: Record) -> Mapping[str, str]:
+        return {call["id"]: describe_call(call["name"], call["args"]) for call in record["toolCalls"]}
 
     def trusts(self, folder: Path) -> bool:
         security = read_object(rules.home() / "settings.json").get("security", {})

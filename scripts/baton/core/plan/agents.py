@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from baton.base import plugins
 from baton.base.errors import BatonError, suggest
 from baton.base.words import say
 from baton.core.plan.fields import Fields
@@ -42,6 +43,9 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
     resolved = {}
     for name in dict.fromkeys(names):
         key = name if name in agents else named.get(name.casefold(), name)
+        if key not in agents and "*" not in agents and (cli := cli_agent(name, transports)):
+            key = cli["cli"]
+            agents[key] = cli
         spec = agent_spec(agents, key)
         try:
             resolved[name] = transport_for(transports, spec).check(key, spec)
@@ -55,6 +59,16 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
         if key in agents:
             agents.setdefault(resolved[name], spec)
     return resolved
+
+
+def cli_agent(name: str, transports: Transports) -> Spec | None:
+    """The spec that a coding CLI's name stands for with no entry. A resident of that name comes first."""
+    cli = name.strip().lower()
+    ways = (("command", "headless"), ("acp", "acp"))
+    via = next((via for via, module in ways if cli in plugins.names("clis", module)), None)
+    if not via or transport_for(transports, agent_spec({}, name)).is_resident(name):
+        return None
+    return {"via": via, "cli": cli, "permissions": "ask"}
 
 
 def names_in(tasks: Iterable[Task]) -> list[str]:

@@ -29,7 +29,7 @@ from baton.replies import markers
 from baton.transports.acp import mailbox
 from baton.transports.acp.asking import Requests
 from baton.transports.acp.connection import Connection, Gone, RpcMessage
-from baton.transports.acp.mailbox import Ending, Orders, Spent
+from baton.transports.acp.mailbox import Ending, Orders, Spent, Tools
 from baton.transports.acp.updates import Updates
 
 VERSION = 1
@@ -60,7 +60,7 @@ class Client:
         self._calls = 0  # Baton's own requests so far
         self.requests = Requests(folder, self.link, self.policy)
         self._usd_before = 0.0  # what the conversation had cost when it was loaded
-        self._spent = Spent()  # as it was last posted
+        self._spent, self._tools = Spent(), Tools()  # as they were last posted
         self._cancelled = self._prompting = False
 
     def hold_turn(self) -> Ending:
@@ -100,14 +100,14 @@ class Client:
             pass
 
     def _ending(self, error: str) -> Ending:
-        self._post_spent()
+        self._post_progress()
         refused = escaped(one_line("; ".join(dict.fromkeys(self.requests.unasked)), 500))
         note = render("acp.md", self.orders.lang, "refused", requests=refused).strip() if refused else ""
         if error:  # the words of a turn that failed are no result
             return Ending(error=f"{error} {note}".strip())
         return Ending(self.updates.reply, note=note, earlier=self.updates.earlier)
 
-    def _post_spent(self) -> None:
+    def _post_progress(self) -> None:
         known = self.updates
         tokens = known.tokens if self.agent.counts_tokens or not self.agent.argv else None
         # The cost is a running total, which most agents keep when they load a conversation.
@@ -116,6 +116,10 @@ class Client:
         if spent != self._spent:
             self._spent = spent
             mailbox.post(self.folder, spent)
+        tools = Tools(len(known.titles), next(reversed(known.titles.values()), ""))
+        if tools != self._tools:
+            self._tools = tools
+            mailbox.post(self.folder, tools)
 
     def _open(self) -> bool:
         """Begin or load the conversation. False if a question has none to go to."""
@@ -234,7 +238,7 @@ class Client:
             if isinstance(params.get("update"), dict):
                 sys.stdout.buffer.write(self.updates.take(params["update"]).encode("utf-8", "replace"))
                 sys.stdout.buffer.flush()
-                self._post_spent()
+                self._post_progress()
         elif message and method and "id" in message:
             if method == "session/request_permission" and isinstance(dig(params, "toolCall"), dict):
                 self._take_request(message)

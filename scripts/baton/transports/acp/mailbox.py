@@ -4,6 +4,7 @@ orders.json    what the client is to do
 session        the conversation's id, as soon as it has one
 request.json   the permission request that waits for the user
 answer-N       the user's answer to request N
+tools.json     how many tool calls the agent has made, and the latest
 spent.json     what the turn has cost so far
 ending.json    how the turn ended
 cancel         the client is to end the turn, or to let go of an agent that it kept alive
@@ -40,6 +41,11 @@ class Request(NamedTuple):
     is_lasting: bool = False  # the agent offers no permission for one use, only one for good
 
 
+class Tools(NamedTuple):
+    calls: int = 0
+    latest: str = ""
+
+
 class Spent(NamedTuple):
     tokens: Optional[Sequence[int]] = None  # input, output, cached
     usd: Optional[float] = None
@@ -61,7 +67,7 @@ class Ending(NamedTuple):
     status: Optional[int] = None  # its exit status then, unless it was killed
 
 
-def post(folder: Path, letter: Orders | Request | Spent | Ending) -> None:
+def post(folder: Path, letter: Orders | Request | Tools | Spent | Ending) -> None:
     write_text(folder / f"{type(letter).__name__.lower()}.json", json.dumps(letter._asdict()))
 
 

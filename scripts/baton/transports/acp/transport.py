@@ -22,13 +22,14 @@ from baton.clis.acp import UNKNOWN, agent_of
 from baton.core.plan.fields import spec_fields
 from baton.core.store.model import Spec
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, WORKING, Job, Seen, Stopping, Transport
+from baton.core.work import activity
 from baton.policy import permissions
 from baton.replies.parts import Said, whole_reply
 from baton.terminal.profile import profile
 from baton.terminal.transcript import changed_at, usage_since
 from baton.transports import command
 from baton.transports.acp import mailbox
-from baton.transports.acp.mailbox import OPTIONS, Ending, Orders, Request
+from baton.transports.acp.mailbox import OPTIONS, Ending, Orders, Request, Tools
 from baton.transports.command import conversation, remote
 from baton.transports.command.worker import Worker
 
@@ -111,6 +112,8 @@ class AcpTransport(Transport):
             Handle(job).shown = request.number
             return Seen(NEEDS_PERSON, detail=_question(job, request), options=OPTIONS)
         ending = mailbox.read(job.folder, Ending)
+        if phase != "unstarted":
+            activity.note(job, *(mailbox.read(job.folder, Tools) or Tools()))
         if ending and not ending.error:
             said = [*(Said(*message) for message in ending.earlier), Said(ending.reply)]
             return Seen(ENDED, whole_reply(said, job.result_path.exists()), ending.note)

@@ -19,6 +19,7 @@ class Updates:
     def __init__(self, agent: Agent = UNKNOWN) -> None:
         self.agent = agent
         self.calls: dict[str, dict[str, Any]] = {}  # the open tool calls; a request may give only the id
+        self.titles: dict[str, str] = {}  # of all the tool calls, by id
         self.usd: float | None = None
         self.tokens: list[int] | None = None
         self.earlier: list[Said] = []  # the messages before `reply`
@@ -53,6 +54,8 @@ class Updates:
         """All that is known of a tool call, with these latest fields."""
         known = self.calls.setdefault(str(call.get("toolCallId")), {})
         known.update((key, value) for key, value in call.items() if value is not None)
+        if known.get("title") or str(call.get("toolCallId")) not in self.titles:
+            self.titles[str(call.get("toolCallId"))] = str(known.get("title") or known.get("kind", ""))[:2000]
         return dict(known)
 
     def end_message(self, calls_tool: bool = False) -> None:

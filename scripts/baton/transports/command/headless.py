@@ -21,7 +21,7 @@ from baton.base.files import MIB, write_text
 from baton.base.process import supervisor
 from baton.base.results import fingerprint, tail
 from baton.base.stored import State, Stored, record
-from baton.base.text import clip, fenced, one_line
+from baton.base.text import clip, escaped, fenced, one_line
 from baton.base.usage import Usage
 from baton.clis.headless import Cli, Denial, Reading, find
 from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, UNSENT, Job, Seen
@@ -29,7 +29,7 @@ from baton.core.work import cost
 from baton.policy import permissions
 from baton.replies.parts import Said, whole_reply
 from baton.terminal.transcript import changed_at, usage_since
-from baton.transports.command import conversation, remote
+from baton.transports.command import conversation, events, remote
 from baton.transports.command.words import say
 from baton.transports.command.worker import Worker
 
@@ -88,6 +88,13 @@ class HeadlessWorker(Worker):
             *(spec.get("argv") or [cli.name]),
             *(map(shlex.quote, flags) if remote.is_ssh(spec) else flags),
         ]
+
+    def observe(self) -> Seen:
+        step, folder = len(self.folders) - 1, self.folders[-1]
+        seen = super().observe()  # first, so that a CLI which is seen to have ended has printed everything
+        if self.cli.shows_tools and seen.status != UNSENT:
+            events.follow(self.job, self.cli, step, folder / "stdout")
+        return seen
 
     def reply_so_far(self) -> str:
         reading = self._reading()
@@ -269,4 +276,4 @@ def _shown(denials: list[Denial]) -> list[Denial]:
 def _listed(denials: Sequence[Denial]) -> str:
     """As JSON, with nothing unprintable that could hide a part of a command."""
     lines = (f"- {tool}: {json.dumps(target, ensure_ascii=False)}" for tool, target in denials)
-    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    return "\n".join(map(escaped, lines))

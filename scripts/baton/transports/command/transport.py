@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from baton.base import plugins
+from baton.base import environment, plugins
 from baton.base.errors import BatonError
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
@@ -40,10 +40,17 @@ class CommandTransport(Transport):
         wanted, *arguments = spec.get("argv") or [_cli(spec).name]
         program = programs.find(wanted, self.folder(spec), spec.get("env", {}).get("PATH"))
         if not program:
-            raise BatonError(
-                f"the agent {name!r} runs {wanted!r}, which was not found. Install it or give its path."
+            package = "" if spec.get("argv") else _cli(spec).package
+            fix = (
+                f"Install it with `npm install -g {package}`." if package else "Install it or give its path."
             )
+            raise BatonError(f"the agent {name!r} runs {wanted!r}, which was not found. {fix}")
         programs.launchable([program, *arguments, *spec.get("args", ())])
+        # A command line or flags of the user's may bring a login with them.
+        if "cli" in spec and not (spec.get("argv") or spec.get("args")):
+            env = {**environment.inherited(), **spec.get("env", {})}
+            if login := _cli(spec).login_command(program, self.folder(spec), env):
+                raise BatonError(f"the agent {name!r} runs {wanted}, which is not logged in. Run `{login}`.")
         return name
 
     def warnings(self, name: str, spec: Spec) -> Sequence[str]:

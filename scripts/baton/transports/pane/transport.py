@@ -25,6 +25,7 @@ from baton.core.transport import (
     Status,
     Transport,
 )
+from baton.core.work import activity
 from baton.policy import permissions
 from baton.terminal import roles, screen, send, stop
 from baton.terminal.follow import Follower, own_turns
@@ -213,6 +214,8 @@ class PaneTransport(Transport):
             with job.run.ledger.transaction():
                 handle.transcript_path, handle.offset = str(follower.transcript.path), follower.offset
                 handle.cli = follower.transcript.profile.name
+        if (calls := follower.tool_calls) is not None:
+            activity.note(job, len(calls), calls[-1] if calls else "")
         if "target" not in job.spec and sending.is_at_limit(follower.terminal, state, detail):
             return Seen(ERROR, detail=follower.error or detail, retry_after=LIMIT_PAUSE)
         return Seen(_STATUSES.get(state, UNKNOWN), reply, "" if state == screen.IDLE else detail)

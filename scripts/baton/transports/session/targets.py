@@ -12,6 +12,7 @@ from baton.core.plan.fields import Fields
 from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
 from baton.openclaw.access.policy import SEND, find_block, reads_host_files
+from baton.openclaw.access.roster import UnknownAgent
 from baton.openclaw.access.rules import check_pair, check_spawn, is_clamped
 from baton.openclaw.host import Host
 from baton.transports.session.state import Sending
@@ -92,6 +93,16 @@ class Targets:
             return check_spawn(self._host.setup, self.sender, target, self.session).can_send
         except BatonError:
             return False
+
+    def exists(self, name: str) -> bool:
+        try:
+            roster = self._host.setup.roster
+        except BatonError:  # no OpenClaw here
+            return False
+        try:
+            return bool(roster.resolve(name))
+        except BatonError as error:  # or several agents have the name
+            return not isinstance(error, UnknownAgent)
 
     def reachable(self) -> list[str]:
         setup, (sender, session) = self._host.setup, self._origin

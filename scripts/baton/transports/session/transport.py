@@ -55,6 +55,9 @@ class SessionTransport(Transport):
         """Whether the config lets the sender start a sub-agent of its own. It reads no gateway."""
         return self._targets.may_spawn()
 
+    def is_resident(self, name: str) -> bool:
+        return self._targets.exists(name)
+
     def residents(self) -> list[str]:
         return self._targets.reachable()
 
