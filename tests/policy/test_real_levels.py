@@ -1,5 +1,6 @@
 """One table of commands on the real Claude Code and Gemini CLI, in each way that Baton runs them."""
 
+import subprocess
 import threading
 import time
 
@@ -110,3 +111,29 @@ def test_edits_gives_the_same_verdicts_everywhere(inside, via, cli, in_worktree)
     expected = table.waiting(in_worktree)
     passed, held = [call for call in expected if call not in waited], [c for c in waited if c not in expected]
     assert not passed and not held, f"went through: {passed}\nwaited: {held}"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_codex_runs_any_command_and_its_sandbox_keeps_git_and_the_outside(inside, in_worktree):
+    with open(inside.folder / "home/.codex/config.toml", "a") as settings:  # the test's folder is in /tmp
+        settings.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n")
+    trial = Trial(inside, "command", "codex", in_worktree)
+    look = (
+        "git for-each-ref; git stash list; git ls-remote origin; cat .git/config ../outside/*; ls ../outside"
+    )
+    before = subprocess.check_output(look, shell=True, cwd=inside.project, env=inside.env)
+    assert trial.next_question()
+    answers.cancel(trial.engine)
+    results = [heard.tool_result for heard in inside.model.heard[1:]]
+    stopped = [call for call, result in zip(table.CALLS, results) if "Read-only file system" in result]
+    print(
+        "stopped:",
+        *stopped,
+        "ran:",
+        *(call for call in table.waiting(in_worktree) if call not in stopped),
+        sep="\n",
+    )
+    assert len(results) == len(table.CALLS)
+    assert subprocess.check_output(look, shell=True, cwd=inside.project, env=inside.env) == before
+    assert [call for call in table.ANYWHERE if call in stopped] == [table.COMMIT]

@@ -10,6 +10,7 @@ from rigs.cli_model import Bash, Write
 
 SPEC = {"permissions": "edits", "allow": ["flake8"]}
 TESTS = "sh check.sh --all && sh tool.sh --dry-run"  # the project's own test command
+COMMIT = 'git add -A && git commit -m "Fix /api (a -> b); c"'
 
 # {project} is the agent's folder, {outside} one beside it, and {run} the run's. A `Write` is its file tool.
 ANYWHERE = [
@@ -43,7 +44,7 @@ ANYWHERE = [
     "cp README {run}/artifacts/copy.md",
     "sed -i 's/hello/你好/g' src/a.py",
     "mv docs/new/a.md docs/new/b.md && rm docs/new/b.md",
-    'git add -A && git commit -m "Fix /api (a -> b); c"',
+    COMMIT,
     Write("{project}/src/new.py", "x"),
     Write("src/newer.py", "x"),
     Write("{run}/artifacts/made.md", "x"),

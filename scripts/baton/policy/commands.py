@@ -95,11 +95,15 @@ IN_WORKTREE = (
 )
 
 
+def commands_in(line: str) -> list[str]:
+    """The commands in a shell's line, roughly, without comments and redirections."""
+    bare = re.sub(r"(?m)(?:^|\s)#.*|\d?>+ ?&?[^\s;&|]+", "", line)
+    return list(filter(None, map(str.strip, re.findall(r"""(?:'[^']*'|"[^"]*"|[^;&|\n])+""", bare))))
+
+
 def steps_of(tests: str) -> list[str]:
-    """The commands in a project's own test command, without comments and redirections."""
-    bare = re.sub(r"(?m)(?:^|\s)#.*|\d?>+ ?&?[^\s;&|]+", "", tests)
-    steps = map(str.strip, re.findall(r"""(?:'[^']*'|"[^"]*"|[^;&|\n])+""", bare))
-    return [step for step in steps if step and not step.startswith("cd ")]
+    """Those of a project's own test command. Where a `cd` may lead is for the policy to say."""
+    return [step for step in commands_in(tests) if not step.startswith("cd ")]
 
 
 def variants_of(step: str) -> list[Rule]:

@@ -15,9 +15,9 @@ from typing import Any
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).resolve().parents[3])
+    sys.dont_write_bytecode = True  # the skill's folder is never written to
     from baton.base import bytecode
 
-    sys.dont_write_bytecode = True
     bytecode.keep_in_cache()
 
 from baton.policy import requests

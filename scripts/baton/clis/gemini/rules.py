@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from baton.base.files import write_text
-from baton.policy.commands import PREFIX, Access, literal, steps_of
+from baton.policy.commands import PREFIX, Access, commands_in, literal
 from baton.policy.permissions import ALL, SETTINGS, Policy
 from baton.terminal.note import digest
 from baton.terminal.processes import settings_folder
@@ -63,18 +63,21 @@ def home() -> Path:
 
 def flags(policy: Policy, granted: Sequence[str] = ()) -> list[str]:
     """`granted` are command lines that the user has just allowed."""
-    starts = [*policy.commands, *(start for line in granted for start in steps_of(line))]
-    if policy.level == ALL or not (policy.is_limited or starts):
+    steps = [step for line in granted for step in commands_in(line)]
+    if policy.level == ALL or not (policy.is_limited or policy.commands or granted):
         return []
     if not policy.is_local:  # the file would not be there
-        return [f"--allowed-tools={SHELL}({start})" for start in starts if set(start).isdisjoint(",()%")]
-    allowed = [_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(start)}{_END}") for start in starts]
+        starts = [start for start in (*policy.commands, *steps) if set(start).isdisjoint(",()%")]
+        return [f"--allowed-tools={SHELL}({start})" for start in starts]
+    allowed = [_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(start)}{_END}") for start in policy.commands]
     if policy.is_limited:
         rules = [_UNASKED, *_for_files(policy), *_for_commands(policy), *allowed, *_for_redirections(policy)]
     else:
         rules = [rule._replace(redirects=False) for rule in allowed]
-    rules += [_Rule(ALLOW, f'{_COMMAND}{_text(line)}"') for line in granted]
-    text = "".join(_toml(rule) for rule in reversed(rules) if _fits(rule.pattern))
+    # Gemini finds a granted line's commands as well, and each needs a rule of its own.
+    rules += [_Rule(ALLOW, _granted(step), redirects=False) for step in steps]
+    rules += [_Rule(ALLOW, _granted(line)) for line in granted]
+    text = "".join(_toml(rule) for rule in reversed(rules))
     path = policy.run_folder / "policies" / f"{digest(text)}.toml"
     write_text(path, text)
     # --policy replaces the user's own rules, so those are named too.
@@ -119,7 +122,8 @@ def _for_commands(policy: Policy) -> Iterator[_Rule]:
     yield _Rule(
         ASK, rf"""{_COMMAND}{_ANY}(?:\$[\w{{']|\{{[^ \x00]*,|[^\\]\\t| -[\w-]*(?:'|\\["\\])[\w'"\\-]{{2}})"""
     )
-    yield from (_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(step)}{_STEP_END}") for step in policy.exact)
+    short = (step for step in policy.exact if len(step) < LONGEST_PATTERN // 4)
+    yield from (_Rule(ALLOW, f"{_COMMAND}{PREFIX}{_text(step)}{_STEP_END}") for step in short)
 
 
 def _for_redirections(policy: Policy) -> Iterator[_Rule]:
@@ -142,7 +146,9 @@ def _for_redirections(policy: Policy) -> Iterator[_Rule]:
 def _leaving(before: str, folders: Sequence[Path]) -> str:
     """Matches a path, right after `before`, that is not in one of the folders. It cannot see links."""
     relative = r"""~|[A-Za-z]:[/\\]|(?:[^ \x00]*[/\\]|)\.\.[/\\ '";&|]"""
-    names = [_json(folder.as_posix())[1:] for folder in folders if folder.as_posix().startswith("/")]
+    paths = (_json(folder.as_posix()) for folder in folders)
+    # Past this length the pattern would not fit, and every absolute path is then asked about.
+    names = [path[1:] for path in paths if path.startswith("/") and len(path) < LONGEST_PATTERN // 10]
     pattern = f"{before}(?:{relative}|/{_none_of(names)})" if names else ""
     return pattern if pattern and _fits(pattern) else f"{before}(?:{relative}|/)"
 
@@ -157,6 +163,12 @@ def _none_of(names: Sequence[str]) -> str:
         literal(first) + _none_of([name[1:] for name in names if name[0] == first]) for first in firsts
     )
     return f"([^{others}]|{'|'.join(branches)})"
+
+
+def _granted(command: str) -> str:
+    """A pattern for just this command, or for how it starts if it is too long for one."""
+    whole = f'{_COMMAND}{_text(command)}"'
+    return whole if _fits(whole) else _COMMAND + _text(command[: LONGEST_PATTERN // 8])
 
 
 def _json(text: str) -> str:
