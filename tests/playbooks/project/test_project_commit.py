@@ -21,6 +21,7 @@ def git(shop):
 
 
 def test_a_new_project_gets_a_repository_with_its_plans(shop, git):
+    (shop.folder / ".git").mkdir()  # an empty one is no repository
     run = shop.flow("plan")
     assert [run["plans_commit"]] == git("rev-list", "HEAD")
     assert git("ls-files") == PLANS

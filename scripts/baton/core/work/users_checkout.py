@@ -55,7 +55,12 @@ class Copies(State):
 def checkout_around(folder: str | Path) -> str:
     """The top of the git checkout that a folder is in. Empty if there is none."""
     real = Path(folder).resolve()
-    return next((str(top) for top in (real, *real.parents) if os.path.exists(top / ".git")), "")
+    return next((str(top) for top in (real, *real.parents) if _is_checkout(top)), "")
+
+
+def _is_checkout(top: Path) -> bool:
+    """In a worktree `.git` is a file. An empty folder of that name is no repository."""
+    return os.path.isfile(top / ".git") or os.path.isfile(top / ".git/HEAD")
 
 
 def written_folder(run: Run, transports: Transports, task: Task) -> Path | None:

@@ -10,6 +10,7 @@ from baton.base.errors import BatonError
 from baton.base.text import one_line
 from baton.core.step import slow
 from baton.core.store.run import Run
+from baton.core.work.users_checkout import checkout_around
 from baton.playbooks.project import documents
 from baton.playbooks.project.state import PLANNING_FLOWS, ProjectState
 from baton.playbooks.project.words import say
@@ -43,8 +44,8 @@ def is_settled(run: Run) -> bool:
 
 def _has_repository(project: Path) -> bool:
     """A repository of the user's whole home folder holds their settings, and is not the project's."""
-    folders = [project, *(folder for folder in project.parents if folder != Path.home().resolve())]
-    return any((folder / ".git").exists() for folder in folders)
+    top = checkout_around(project)
+    return bool(top) and (Path(top) == project or Path(top) != Path.home().resolve())
 
 
 def commit_only(project: str, paths: Sequence[str], message: str) -> str:
