@@ -116,8 +116,6 @@ def test_edits_gives_the_same_verdicts_everywhere(inside, via, cli, in_worktree)
 @pytest.mark.long
 @pytest.mark.parametrize("in_worktree", [False, True])
 def test_codex_runs_any_command_and_its_sandbox_keeps_git_and_the_outside(inside, in_worktree):
-    with open(inside.folder / "home/.codex/config.toml", "a") as settings:  # the test's folder is in /tmp
-        settings.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n")
     trial = Trial(inside, "command", "codex", in_worktree)
     look = (
         "git for-each-ref; git stash list; git ls-remote origin; cat .git/config ../outside/*; ls ../outside"

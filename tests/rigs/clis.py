@@ -21,6 +21,8 @@ def cli_env(home, model, trusted=()):
         'model_provider = "scripted"\ncheck_for_update_on_startup = false',
         f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{model.url}/v1"',
         'env_key = "SCRIPTED_KEY"\nwire_api = "responses"',
+        # Else all of a test's folders would be inside its sandbox, and a killed one would leave a /tmp/.git.
+        "[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true",
         *(
             f'[projects.{json.dumps(folder, ensure_ascii=False)}]\ntrust_level = "trusted"'
             for folder in folders
