@@ -15,7 +15,6 @@ def test_help_lists_the_commands_and_no_command_is_a_failure(desk, group):
     assert (asked.returncode, bare.returncode) == (0, 2)
     assert asked.stdout == bare.stdout
     assert ("\n  init " if group else "\n  start ") in asked.stdout
-    assert "run-tests" not in asked.stdout
 
 
 @pytest.mark.parametrize(("playbook", "file"), [("project", "project-brief.md"), ("team", "shop.md")])

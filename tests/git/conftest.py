@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from baton.git import checkout
-from rigs.repos import GIT_CONFIG, Shop
+from rigs.repos import GIT_CONFIG, Developer, Shop
 
 
 @pytest.fixture
@@ -18,3 +18,8 @@ def shop(tmp_path, env, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr(checkout, "LOCK_PATIENCE", 0)
     return lambda *args, **fields: Shop(folder, *args, **fields)
+
+
+@pytest.fixture
+def user(shop):
+    return Developer(shop())

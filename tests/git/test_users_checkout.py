@@ -6,17 +6,12 @@ import pytest
 
 from baton.core.store.folders import find_run
 from baton.git import uncommitted
-from rigs.repos import Developer, sh
+from rigs.repos import sh
 
 pytestmark = pytest.mark.heavy
 
 DRAFTS = """echo mine >>a; mkdir notes; echo idea >notes/新.md; ln -s a link
 echo stashed >s; git add s; git stash -q -- s; echo staged >b; git add b; rm b"""
-
-
-@pytest.fixture
-def user(shop):
-    return Developer(shop())
 
 
 @pytest.mark.parametrize("harm", ["git reset -q --hard; git clean -qfd", "git stash -qu; git stash drop -q"])

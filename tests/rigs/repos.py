@@ -49,7 +49,13 @@ class Shop:
     def hand_in(self, task, *others):
         verdict = integration.combine(task, SUBJECT, self.project.base, others)
         tip = others[-1] if others else self.project.base
-        return dict((verdict if verdict.faults else integration.examine(task, tip, "test", self.log)).faults)
+        return dict(
+            (
+                verdict
+                if verdict.faults
+                else integration.examine(task, tip, "test", self.log, [self.project.test])
+            ).faults
+        )
 
     def files(self, task):
         return task.git("ls-tree", "-r", "--name-only", "HEAD").split()

@@ -130,6 +130,9 @@ class Hooks(Playbook):
     def proposal(self, task: Task) -> Sequence[str]:
         return [part for hook in self._all for part in hook.proposal(task)]
 
+    def warnings(self) -> Sequence[str]:
+        return [line for hook in self._all for line in hook.warnings()]
+
     def status(self) -> dict[str, Any]:
         return {name: value for hook in self._all for name, value in hook.status().items()}
 

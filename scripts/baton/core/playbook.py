@@ -104,6 +104,10 @@ class Hook:
         """What else the task would run or involve, for a user who is asked to agree to it. Only reads."""
         return ()
 
+    def warnings(self) -> Sequence[str]:
+        """What the user should hear when the run starts, or gets more tasks. Only reads."""
+        return ()
+
     def task_status(self, task: Task) -> dict[str, Any]:
         """More fields for the task object. Only reads."""
         return {}

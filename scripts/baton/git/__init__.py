@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 from baton.base.environment import inherited
 from baton.base.errors import BatonError
@@ -31,6 +31,9 @@ class GitError(BatonError):
     pass
 
 
+Command = Union[str, Sequence[str]]  # lines for a shell, or a program and its arguments
+
+
 class Repo(NamedTuple):
     """The user's repository, and how to make a fresh checkout of it ready for work."""
 
@@ -42,6 +45,7 @@ class Repo(NamedTuple):
     copy: Sequence[str] = ()  # patterns of the ignored files that each checkout gets from the user's
     test: str = ""  # shell commands that must pass before work is merged
     commit: str = ""  # the form of Baton's own commit messages, if the user gave one
+    within: str = ""  # the folder in which agents start and commands run, if that is not the top
 
 
 def environment() -> dict[str, str]:
@@ -50,8 +54,17 @@ def environment() -> dict[str, str]:
     return {**own, "GIT_TERMINAL_PROMPT": "0"}
 
 
-def run(folder: str | Path, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
-    """Git's output. There is no time limit: the caller's supervisor stops git together with its hooks."""
+def run(
+    folder: str | Path,
+    *arguments: str,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    fine: Sequence[int] = (0,),
+) -> str:
+    """Git's output. There is no time limit: the caller's supervisor stops git together with its hooks.
+
+    Raises GitError unless the exit status is one of `fine`.
+    """
     argv = ["git", "--no-optional-locks", *_SETTINGS, "-C", str(folder), *arguments]
     with tempfile.TemporaryFile() as errors:  # not a pipe, which a daemon left by a hook would hold open
         try:
@@ -64,7 +77,7 @@ def run(folder: str | Path, *arguments: str, stdin: str = "", env: Mapping[str, 
             )
         except OSError as error:
             raise GitError(f"git did not run: {error.strerror}. Install it.") from None
-        if done.returncode:
+        if done.returncode not in fine:
             errors.seek(0)
             said = (errors.read() or done.stdout).decode(errors="replace")
             command = arguments[2] if arguments[0] == "-c" else arguments[0]
@@ -116,6 +129,14 @@ def own_commits(repo: str | Path, branch: str, start: str) -> list[str]:
 def content(folder: str | Path, commit: str, path: str) -> str:
     """A file's text in a commit, or with no commit in the index. Empty if it is not there."""
     return ask(folder, "cat-file", "blob", f"{commit}:{path}") or ""
+
+
+def changed(folder: str | Path, before: str, after: str) -> tuple[list[str], int, int]:
+    """The files that differ, and how many lines were added and removed."""
+    entries = listed(folder, "diff", "--numstat", "--no-renames", "--no-textconv", before, after, "--")
+    rows = [entry.split("\t", 2) for entry in entries]
+    added, removed = (sum(int(row[column]) for row in rows if row[column] != "-") for column in (0, 1))
+    return [os.fsencode(row[2]).decode(errors="replace") for row in rows], added, removed
 
 
 def patch(folder: str | Path, before: str, after: str) -> str:

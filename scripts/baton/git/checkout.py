@@ -17,14 +17,14 @@ from typing import Any
 from baton import git
 from baton.base import locks
 from baton.base.errors import BatonError
-from baton.base.files import write_text
+from baton.base.files import MIB, write_text
 from baton.base.process import script
+from baton.base.results import fingerprint, tail
 from baton.base.stored import State, Stored
 from baton.base.text import clip
-from baton.git import Repo, copies, loose, tools
+from baton.git import Command, Repo, copies, loose, tools
 from baton.git.loose import Kind, Loose
 
-OUTPUT_TAIL = 4000
 NOT_FOUND = 127  # the exit status that a shell gives for a missing program
 LOCK_PATIENCE = 2.0  # seconds. A git that is still alive frees its lock sooner.
 
@@ -33,7 +33,9 @@ class SetupError(BatonError):
     pass
 
 
-class _JsonFile:
+class JsonFile:
+    """A store for a `State`, in a file."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
 
@@ -65,7 +67,7 @@ class Notes(State):
 class Checkout:
     def __init__(self, repo: Repo, folder: Path, branch: str = "") -> None:
         self.repo, self.folder, self.branch = repo, folder, branch
-        self.notes = Notes(_JsonFile(folder.with_name(f".{folder.name}.json")))
+        self.notes = Notes(JsonFile(folder.with_name(f".{folder.name}.json")))
 
     def git(self, *arguments: str, stdin: str = "") -> str:
         """With the checkout's own variables, since the repository's hooks may run its tools and tests."""
@@ -127,7 +129,7 @@ class Checkout:
             return
         before = git.head(self.folder)
         if self.has_lost_commits():
-            self._keep_on_a_branch(before)
+            self.keep_on_a_branch(before)
         if not self.branch:
             self.git("switch", "--detach", start)
         elif git.head(self.folder, self.branch):
@@ -158,7 +160,7 @@ class Checkout:
         for (_, action), (commit, before) in zip(moves, moves[1:]):
             is_left = action.startswith("checkout: ") and before.startswith("commit")
             if is_left and not git.contains(self.folder, "HEAD", commit):
-                self._keep_on_a_branch(commit)
+                self.keep_on_a_branch(commit)
         # `cherry` marks with a plus each commit whose change HEAD lacks, so a cherry-picked one has none.
         self.notes.astray = [
             branch
@@ -172,7 +174,7 @@ class Checkout:
         log = git.ask(self.folder, "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--") or ""
         return [(commit, action) for commit, _, action in (line.partition(" ") for line in log.splitlines())]
 
-    def _keep_on_a_branch(self, commit: str) -> None:
+    def keep_on_a_branch(self, commit: str) -> None:
         branch = f"{self.branch or 'baton/found'}-{commit[:7]}"
         self.git("branch", "--force", "--no-track", branch, commit)
         self.notes.astray = sorted({*self.notes.astray, branch})
@@ -186,23 +188,22 @@ class Checkout:
         copies.copy_into(self.repo, self.folder)
         status, output = self.run(self.repo.setup, log) if self.repo.setup else (0, "")
         if status:
-            raise SetupError(f"SETUP ended with exit status {status}: {output}")
+            raise SetupError(f"SETUP ended with exit status {status}: {clip(output, 4000)}")
 
-    def run(self, command: str | Sequence[str], log: Path) -> tuple[int, str]:
+    def run(self, command: Command, log: Path) -> tuple[int, str]:
         """The user's shell commands, or a program and its arguments. Gives the status and last lines."""
         log.parent.mkdir(parents=True, exist_ok=True)
+        folder = self.folder / self.repo.within
         with open(log, "a+b") as output:
             began = output.tell()
             program, *arguments = script.argv(command) if isinstance(command, str) else command
             # Without CI, some test runners would watch for changes for ever.
             env = {"CI": "true", **git.environment(), **self.variables}
-            found = (
-                self.folder / program if os.path.dirname(program) else shutil.which(program, path=env["PATH"])
-            )
+            found = folder / program if os.path.dirname(program) else shutil.which(program, path=env["PATH"])
             try:
                 status = subprocess.call(
                     [found or program, *arguments],
-                    cwd=self.folder,
+                    cwd=folder,
                     env=env,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
@@ -210,8 +211,7 @@ class Checkout:
                 )
             except OSError as error:
                 return NOT_FOUND, f"{program}: {error.strerror}"
-            output.seek(max(began, output.seek(0, os.SEEK_END) - 4 * OUTPUT_TAIL))
-            return status, clip(output.read().decode("utf-8", "replace").strip(), OUTPUT_TAIL)
+        return status, tail(log, MIB, began).strip()
 
     def recover(self) -> None:
         """Undo what a kill left. Only while no agent works here, when a lock can be nobody else's."""
@@ -253,7 +253,7 @@ class Checkout:
 
     def disown(self, paths: Sequence[str]) -> None:
         """Note that these files, as they are now, are nobody's work."""
-        self.notes.made = {**self.notes.made, **{path: loose.stamp(self.folder / path) for path in paths}}
+        self.notes.made = {**self.notes.made, **{path: fingerprint(self.folder / path) for path in paths}}
 
     def only_copies(self) -> list[str]:
         """What would be lost with this folder."""
@@ -321,8 +321,8 @@ def _delete(repo: str, folder: Path) -> None:
 def remove_stale(git_locks: Sequence[Path]) -> None:
     """Delete the lock files that a killed git left. Pass only those of Baton's own worktrees and branches."""
     for path in git_locks:
-        stamp = loose.stamp(path)
+        stamp = fingerprint(path)
         if stamp:
             time.sleep(LOCK_PATIENCE)
-            if loose.stamp(path) == stamp:
+            if fingerprint(path) == stamp:
                 path.unlink(missing_ok=True)

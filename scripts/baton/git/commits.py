@@ -13,12 +13,13 @@ from baton.git.checkout import Checkout
 from baton.git.copies import copied
 
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\(.+\))?!?: ")
-SUBJECT = 50
+SUBJECT = 50  # characters of a subject that any commit-msg hook takes
+LONG_SUBJECT = 72
 
 
 class Subject(NamedTuple):
     kind: Literal["Task", "Checkpoint", "Merge"]
-    task: str
+    task: str  # empty if the log should not name it
     title: str
 
 
@@ -105,8 +106,9 @@ def merge(checkout: Checkout, other: str, subject: Subject) -> list[str]:
     for path in in_the_way.intersection(checkout.loose()):  # such as a lock file that SETUP wrote
         (checkout.folder / path).unlink(missing_ok=True)
     checkout.notes.merging = other
+    has_own_commits = not git.contains(checkout.folder, other, "HEAD")
     try:
-        checkout.git("merge", "--no-ff", "--no-commit", other)
+        checkout.git("merge", "--no-ff" if has_own_commits else "--ff-only", "--no-commit", other)
     except git.GitError:
         if not checkout.unfinished():
             checkout.notes.merging = ""
@@ -118,6 +120,19 @@ def merge(checkout: Checkout, other: str, subject: Subject) -> list[str]:
     if not conflicts:
         commit(checkout, subject)
     return conflicts
+
+
+def put_aside(checkout: Checkout, commit: str) -> None:
+    """Bring the worktree back to a commit. Whatever was changed since is kept on a branch of its own."""
+    checkout.recover()
+    tree, head = _stage(checkout), git.head(checkout.folder)
+    if tree != checkout.git("rev-parse", f"{commit}^{{tree}}"):
+        checkout.keep_on_a_branch(
+            checkout.git("commit-tree", tree, "-p", head, "-m", "Changes made during review")
+        )
+        checkout.notes.told = checkout.notes.astray
+    checkout.git("switch", "--discard-changes", "--no-track", "-C", checkout.branch, commit)
+    checkout.disown(list(checkout.work()))
 
 
 def unmerged(checkout: Checkout) -> list[str]:
@@ -142,24 +157,43 @@ def _message(checkout: Checkout, subject: Subject) -> str:
 
 
 def _forms(checkout: Checkout, subject: Subject) -> Iterator[str]:
+    """The messages to try, the best first."""
     kind, task, title = subject
-    words = {"Task": title, "Checkpoint": f"Checkpoint {task}", "Merge": f"Merge other tasks into {task}"}[
-        kind
-    ]
+    words = {
+        "Task": title,
+        "Checkpoint": f"Checkpoint {task}" if task else f"Checkpoint: {title}",
+        "Merge": f"Merge other tasks into {task}" if task else "Merge the work of other tasks",
+    }[kind]
     if form := checkout.repo.commit:
-        yield (
-            (form if "{title}" in form else form + " {title}").replace("\\n", "\n").replace("{title}", words)
-        )
+        form = form if "{title}" in form else form + " {title}"
+        yield form.replace("\\n", "\n").replace("{title}", words)
         return
-    short = (words if len(words) <= SUBJECT else words[:SUBJECT].rsplit(" ", 1)[0]).rstrip(".。 ")
+    short, longer = _shortened(words, SUBJECT), _shortened(words, LONG_SUBJECT)
     first, space, rest = short.partition(" ")
     lowered = first.lower() + space + rest
     change = "chore" if kind != "Task" else "fix" if lowered.startswith(("fix", "修复")) else "feat"
-    recent = checkout.git(
-        "log", "-10", "--no-merges", "--no-show-signature", "--format=%s", checkout.repo.base
+    body = f"\n\n{words}" if len(words) > SUBJECT else ""
+    if _is_conventional(checkout):  # the repository's own habit, which its CI may check
+        yield f"{change}: {lowered}{body}"
+    if task and kind != "Merge":
+        yield f"[{kind}] {task}: {title}"
+    else:
+        yield f"{longer}{body}" if len(words) > LONG_SUBJECT else longer
+    yield from (
+        f"{change}: {lowered}",
+        f"{change}({task or 'code'}): {lowered}",
+        short[:1].upper() + short[1:],
     )
-    if 2 * sum(bool(_CONVENTIONAL.match(line)) for line in recent.split("\n")) > recent.count("\n") + 1:
-        yield f"{change}: {lowered}"  # the repository's own habit, which its CI may check
-    yield words if kind == "Merge" else f"[{kind}] {task}: {title}"
-    yield from (f"{change}: {lowered}", f"{change}({task}): {lowered}", short[:1].upper() + short[1:])
-    yield from (f"{task}: {lowered}", "chore: save work", "Save work in progress")
+    yield from (f"{task or 'code'}: {lowered}", "chore: save work", "Save work in progress")
+
+
+def _shortened(words: str, length: int) -> str:
+    """The first sentence, cut between words if it is too long."""
+    sentence = re.split(r"(?<=\w\w)\. |[。；]", words)[0]
+    return (sentence if len(sentence) <= length else sentence[:length].rsplit(" ", 1)[0]).rstrip(".,，: ")
+
+
+def _is_conventional(checkout: Checkout) -> bool:
+    log = checkout.git("log", "-10", "--no-merges", "--no-show-signature", "--format=%s", checkout.repo.base)
+    subjects = log.split("\n")
+    return 2 * sum(bool(_CONVENTIONAL.match(subject)) for subject in subjects) > len(subjects)

@@ -6,12 +6,13 @@ The integration branch only ever moves forward to a commit that has been tested.
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Optional
+from typing import Literal, NamedTuple
 
 from baton import git
-from baton.git import Repo, commits, losses
+from baton.git import Command, Repo, commits, losses
 from baton.git.checkout import Checkout, SetupError, clean_checkout, remove_stale
 from baton.git.commits import Subject
 from baton.git.copies import copied
@@ -36,7 +37,7 @@ class Findings(NamedTuple):
 
     faults: Sequence[tuple[Fault, str]] = ()  # each with its files or its output, one to a line
     tested: str = ""  # the commit
-    passed: Optional[bool] = None
+    commands: Sequence[tuple[Command, bool]] = ()  # those that were run on it, and whether each passed
 
 
 def tip(repo: Repo, branch: str) -> str:
@@ -52,7 +53,9 @@ def label(branch: str) -> str:
     return branch.replace("/", "-")
 
 
-def combine(checkout: Checkout, subject: Subject, start: str, others: Sequence[str]) -> Findings:
+def combine(
+    checkout: Checkout, subject: Subject, start: str, others: Sequence[str], must_change: bool = True
+) -> Findings:
     """Commit the agent's work, and merge the `others` into it."""
     checkout.recover()
     sides = ["HEAD", "MERGE_HEAD"] if checkout.unfinished() else [start]
@@ -65,7 +68,7 @@ def combine(checkout: Checkout, subject: Subject, start: str, others: Sequence[s
         checkout.notes.conflicts = []
         # A merge moves submodules, and no clean checkout can fetch a commit that is only here.
         is_held_up = {"submodule", "nested"}.intersection(checkout.work().values())
-        if is_held_up or not checkout.git("diff", "--name-only", start, "HEAD", "--"):
+        if is_held_up or (must_change and not checkout.git("diff", "--name-only", start, "HEAD", "--")):
             return Findings(_unheld(checkout) or _astray(checkout) or [("unchanged", "")])
         for other in others:
             if conflicts := commits.merge(checkout, other, subject):
@@ -75,29 +78,49 @@ def combine(checkout: Checkout, subject: Subject, start: str, others: Sequence[s
     return Findings()
 
 
-def examine(checkout: Checkout, tip: str, label: str, log: Path) -> Findings:
-    """Test the task's commit on a clean checkout, and find the work that the commit lacks."""
+def examine(
+    checkout: Checkout,
+    tip: str,
+    branch: str,
+    log: Path,
+    required: Sequence[Command],
+    others: Sequence[Command] = (),
+) -> Findings:
+    """Test the task's commit on a clean checkout, and find the work that the commit lacks.
+
+    `tip` is where the integration `branch` is. A failure of one of the `others` is noted, but is no fault.
+    """
     if faults := [*_badly_merged(checkout, tip), *_astray(checkout)]:
         return Findings(faults)
-    repo, commit = checkout.repo, git.head(checkout.folder)
-    if not repo.test:
+    if not (required or others):
         return Findings(_unheld(checkout))
-    status, output, remade = test(repo, commit, label, log)
+    commit, commands = git.head(checkout.folder), [*required, *others]
+    endings, remade = _test(checkout.repo, commit, label(branch), log, commands)
     checkout.disown(remade)
-    faults = _unheld(checkout)
-    return Findings([*faults, ("tests", output)] if status else faults, commit, not status)
+    failures = [output for status, output in endings[: len(required)] if status]
+    faults = [*_unheld(checkout), ("tests", failures[0])] if failures else _unheld(checkout)
+    return Findings(
+        faults, commit, [(command, not status) for command, (status, _) in zip(commands, endings)]
+    )
 
 
-def test(repo: Repo, commit: str, label: str, log: Path) -> tuple[int, str, list[str]]:
-    """The exit status and the output of the tests, and the files that they and the set-up made."""
+def _test(
+    repo: Repo, commit: str, label: str, log: Path, commands: Sequence[Command]
+) -> tuple[list[tuple[int, str]], list[str]]:
+    """Each command's exit status and output, and the files that the commands and the set-up made."""
     with clean_checkout(repo, label) as clean:
         try:
             clean.open(commit, log)
         except SetupError as error:
-            return 1, str(error), []
-        status, output = clean.run(repo.test, log)
+            return [(1, str(error)) for _ in commands], []
+        endings = []
+        for command in commands:
+            status, output = clean.run(command, log)
+            endings.append(
+                (status, output if isinstance(command, str) else f"$ {shlex.join(command)}\n{output}")
+            )
         untouched = set(copied(repo)).difference(clean.work())
-        return status, output, [path for path in clean.loose() if path not in untouched]
+        return endings, [path for path in clean.loose() if path not in untouched]
 
 
 def advance(repo: Repo, branch: str, commit: str) -> None:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, Optional, TypedDict
 
 from baton import git
 from baton.base.errors import BatonError
-from baton.base.stored import record
-from baton.git import Repo, commits, integration, loose
-from baton.git.checkout import Checkout, sweep
+from baton.base.results import fingerprint
+from baton.base.stored import State, Stored, record
+from baton.git import Repo, commits, integration, uncommitted
+from baton.git.checkout import Checkout, JsonFile, exclusive, sweep
 from baton.git.commits import Subject
 
 
@@ -25,15 +26,35 @@ class Site(TypedDict):
     integration: str
     start: str
     needs: list[str]  # the commits of the tasks that it comes after
+    undo: list[list[str]]  # work for replaced instructions: where the run's branch was, and what it became
     task: str
     title: str
     is_done: bool
     push: bool
 
 
+class UsersNotes(State):
+    """About the user's own checkout, which no agent with a worktree should change."""
+
+    before = Stored[Optional[Mapping[str, str]]]("before", None)  # its stamps, while the run has worktrees
+    touched = Stored[Sequence[str]]("touched", [])
+
+
+def users_notes(worktrees: Path, repo: Repo) -> UsersNotes:
+    return UsersNotes(JsonFile(worktrees / f".{repo.name}@user.json"))
+
+
+def checkout_at(site: Site) -> Checkout:
+    return Checkout(record(Repo, site["repo"]), Path(site["folder"]), site["branch"])
+
+
+def subject(site: Site, kind: Literal["Task", "Checkpoint", "Merge"]) -> Subject:
+    return Subject(kind, site["task"], site["title"])
+
+
 @contextmanager
 def held(site: Site) -> Iterator[Checkout]:
-    checkout = Checkout(record(Repo, site["repo"]), Path(site["folder"]), site["branch"])
+    checkout = checkout_at(site)
     with checkout.held():
         yield checkout
 
@@ -42,6 +63,7 @@ def open_site(site: Site, log: str) -> str:
     """Returns the commit that the work starts from."""
     with held(site) as checkout:
         tip = integration.tip(checkout.repo, site["integration"])
+        _watch_users_checkout(checkout)
         is_readers_copy = not site["branch"] and checkout.is_open()
         try:
             checkout.open(tip, Path(log) if site["branch"] else None)
@@ -53,10 +75,48 @@ def open_site(site: Site, log: str) -> str:
         if not site["start"] and not checkout.unfinished():
             # Earlier tasks are normally in the tip already. One is missing if the user accepted it although
             # it conflicts, and then this task's agent gets the conflict to settle.
-            for needed in site["needs"]:
-                if commits.merge(checkout, needed, Subject("Merge", site["task"], "")):
+            for needed in [*site["needs"], *undoing(site, tip)]:
+                if commits.merge(checkout, needed, subject(site, "Merge")):
                     break
         return git.head(checkout.folder)
+
+
+def undoing(site: Site, tip: str) -> list[str]:
+    """Commits that take the replaced work out of the run's branch when they are merged, newest first.
+
+    Each has the files as they were before that work. Its dates are fixed, so that it is the same every time.
+    """
+    path = site["repo"]["path"]
+    merged = {
+        after: before for before, after in site["undo"] if before != after and git.contains(path, tip, after)
+    }
+    found = []
+    for after in sorted(merged, key=lambda commit: -int(git.run(path, "rev-list", "--count", commit))):
+        date = git.run(path, "log", "-1", "--no-show-signature", "--format=%cI", after)
+        undo = (
+            "commit-tree",
+            f"{merged[after]}^{{tree}}",
+            "-p",
+            after,
+            "-m",
+            "Revert work for a replaced instruction",
+        )
+        found.append(git.run(path, *undo, env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}))
+    return found
+
+
+def _watch_users_checkout(checkout: Checkout) -> None:
+    with exclusive(checkout.folder.with_name(".user.lock")), suppress(git.GitError):
+        notes = users_notes(checkout.folder.parent, checkout.repo)
+        if notes.before is None:
+            notes.before = uncommitted.stamps(checkout.repo.path)
+
+
+def _note_users_changes(checkout: Checkout) -> None:
+    notes = users_notes(checkout.folder.parent, checkout.repo)
+    if notes.before is not None:
+        notes.touched = sorted({*notes.touched, *uncommitted.changed_since(checkout.repo.path, notes.before)})
+        notes.before = None
 
 
 def save(site: Site, is_in_use: bool) -> None:
@@ -72,13 +132,14 @@ def _is_saved(site: Site, checkout: Checkout, is_in_use: bool) -> bool:
     try:
         if not is_in_use:
             checkout.recover()
+        if not (is_in_use or site["is_done"]):
             checkout.return_to_branch()
         if checkout.unfinished():
             return False
         if not site["is_done"] and site["start"]:
             commits.uncommit_copies(checkout, site["start"])
             if git.current_branch(checkout.folder) == site["branch"] or checkout.work():
-                commits.commit(checkout, Subject("Checkpoint", site["task"], site["title"]))
+                commits.commit(checkout, subject(site, "Checkpoint"))
         if site["push"] and site["start"] and git.own_commits(repo, site["branch"], site["start"]):
             git.push(repo, site["branch"])
             if site["is_done"]:
@@ -92,11 +153,14 @@ def _is_saved(site: Site, checkout: Checkout, is_in_use: bool) -> bool:
 def clear(sites: Sequence[Site]) -> None:
     for site in sites:
         with suppress(BatonError, OSError), held(site) as checkout:
-            if not site["branch"]:
-                sweep(checkout.repo, integration.label(site["integration"]))
-            elif checkout.is_open():
+            if site["branch"] and checkout.is_open():
                 _is_saved(site, checkout, is_in_use=False)
+                checkout.commits_astray()
             checkout.notes.kept = checkout.remove()[:10]
+    for branch, checkout in {site["integration"]: checkout_at(site) for site in sites}.items():
+        with suppress(BatonError, OSError):
+            sweep(checkout.repo, integration.label(branch))
+            _note_users_changes(checkout)
 
 
 def holds_work(checkout: Checkout) -> bool:
@@ -112,6 +176,6 @@ def fingerprints(folders: Sequence[str]) -> dict[str, str]:
     for folder in folders:
         with suppress(git.GitError):
             names = git.listed(folder, "ls-files", "--cached", "--others", "--exclude-standard")
-            stamps = sorted(filter(None, {loose.stamp(Path(folder, name)) for name in names}))
+            stamps = sorted(filter(None, {fingerprint(Path(folder, name)) for name in names}))
             found[folder] = hashlib.sha256(" ".join(stamps).encode()).hexdigest()
     return found

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from baton import git
+from baton.base.results import fingerprint
 
 # A commit can take only a change. "stray" is a new file in a submodule; "submodule" is an edit or a commit.
 # "output" is an ignored file in a folder such as build/, which is probably but not surely a build's.
@@ -43,21 +44,13 @@ class Loose(NamedTuple):
 def files(folder: Path, pins: Mapping[str, str]) -> dict[str, Loose]:
     """By path. `pins` has the commit at which each submodule was checked out."""
     return {
-        path: Loose(kind, stamp(folder / path), is_staged)
+        path: Loose(kind, fingerprint(folder / path), is_staged)
         for path, kind, is_staged in _find(folder, "", pins)
     }
 
 
 def is_cache(path: str) -> bool:
     return any(map(_LITTER.fullmatch, path.split("/")))
-
-
-def stamp(path: Path) -> str:
-    try:
-        found = path.lstat()
-    except OSError:
-        return ""
-    return f"{found.st_size}:{found.st_mtime_ns}"
 
 
 def submodules(folder: Path) -> list[str]:

@@ -14,7 +14,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,10 +55,10 @@ def make(repo: Repo, checkout: Path) -> None:
             (tools / _BIN / program).symlink_to(target)
 
 
-def variables(repo: Repo, checkout: Path) -> dict[str, str]:
-    """To lay over Baton's own environment."""
-    tools = folder_of(checkout)
-    paths = {name: _search_path(name, repo, checkout) for name in _SEARCH_PATHS}
+def variables(repo: Repo, checkout: Path, given: Mapping[str, str] | None = None) -> dict[str, str]:
+    """To lay over Baton's own environment, and over the variables that an agent's spec has `given`."""
+    tools, env = folder_of(checkout), {**os.environ, **(given or {})}
+    paths = {name: _search_path(env.get(name, ""), repo, checkout) for name in _SEARCH_PATHS}
     paths["PATH"].insert(0, str(tools / _BIN))
     paths["PYTHONPATH"].insert(0, str(Path(__file__).with_name("python_site")))
     found = {name: os.pathsep.join(folders) for name, folders in paths.items() if folders}
@@ -66,16 +66,16 @@ def variables(repo: Repo, checkout: Path) -> dict[str, str]:
     found["BATON_CHECKOUT_TOOLS"] = str(tools)
     if (tools / "pyvenv.cfg").exists():
         found["VIRTUAL_ENV"] = str(tools)
-    if os.path.isabs(os.environ.get("UV_PROJECT_ENVIRONMENT", "")):
+    if os.path.isabs(env.get("UV_PROJECT_ENVIRONMENT", "")):
         found["UV_PROJECT_ENVIRONMENT"] = str(tools / "uv")
     if _GLOBAL_NPM.search(f"{repo.setup}\n{repo.test}"):  # only then, as nvm will not start with this set
         found["npm_config_prefix"] = str(tools)
     return found
 
 
-def _search_path(name: str, repo: Repo, checkout: Path) -> list[str]:
+def _search_path(value: str, repo: Repo, checkout: Path) -> list[str]:
     folders = []
-    for folder in filter(None, os.environ.get(name, "").split(os.pathsep)):
+    for folder in filter(None, value.split(os.pathsep)):
         moved = _moved(folder, repo, checkout) if os.path.isabs(folder) else None
         if moved:
             folders.append(str(moved))

@@ -15,6 +15,7 @@ from typing import TypedDict
 
 from baton import git
 from baton.base.files import MIB
+from baton.base.results import fingerprint
 from baton.git import loose, losses
 
 MAX_BYTES = 256 * MIB  # of one checkout's copies. Small files come first, as they are typed by hand.
@@ -30,13 +31,13 @@ class Copy(TypedDict):
 
 def stamps(checkout: str) -> dict[str, str]:
     """Each changed or untracked file, with a text that changes when it is written."""
-    return {path: loose.stamp(Path(checkout, path)) for path in _status(checkout)}
+    return {path: fingerprint(Path(checkout, path)) for path in _status(checkout)}
 
 
 def changed_since(checkout: str, before: Mapping[str, str]) -> list[str]:
     """The files that have been written since `stamps` gave `before`, and are not committed."""
     paths = {*stamps(checkout), *before}
-    return sorted(path for path in paths if loose.stamp(Path(checkout, path)) != before.get(path))
+    return sorted(path for path in paths if fingerprint(Path(checkout, path)) != before.get(path))
 
 
 def _status(checkout: str | Path, prefix: str = "") -> dict[str, str]:
@@ -60,7 +61,7 @@ def keep(checkout: str, name: str) -> Copy:
     for size, path in sorted(((top / path).lstat().st_size, path) for path in files):
         room -= size
         if room < 0:
-            too_large[path] = loose.stamp(top / path)
+            too_large[path] = fingerprint(top / path)
             continue
         _copy(top / path, folder / "files" / path)
     for path, code in status.items():
@@ -82,7 +83,7 @@ def collect_lost(copy: Copy) -> tuple[list[str], list[str]]:
     for path, kept in lost.items():
         _copy(kept, folder / path)
     return sorted(lost), [
-        path for path, stamp in copy["too_large"].items() if loose.stamp(top / path) != stamp
+        path for path, stamp in copy["too_large"].items() if fingerprint(top / path) != stamp
     ]
 
 

@@ -131,7 +131,7 @@ def verdict_lines(run: Run, task: Task, reason_bytes: int = 600) -> list[str]:
     return lines
 
 
-_GATES = ("check", "review", "approve", "ending")
+_GATES = ("check", "review", "approve", "ending", "tests", "commit", "merge")
 
 
 def describe(run: Run, attempt: Attempt) -> str:

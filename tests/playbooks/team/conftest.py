@@ -6,7 +6,7 @@ import pytest
 
 from baton.core.step import slow
 from baton.git import jobs
-from baton.playbooks.team import acceptance
+from baton.keys.repo import RepoKey, hand_in
 from playbooks.team.night import Night
 from rigs.terminals import terminals
 
@@ -39,18 +39,18 @@ def night_in(tmp_path, monkeypatch):
 @pytest.fixture
 def night(night_in, env, request, monkeypatch):
     """Unless the test is marked real, its specs name no tests and its gates are worked in this process."""
-    night, judge = night_in(env), acceptance.judge
+    night, judge = night_in(env), RepoKey.judge
     if request.node.get_closest_marker("real"):
         return night
 
-    def judge_here(run, task, outcome):
-        with mock.patch.object(acceptance, "Run", lambda folder: run):
-            acceptance.hand_in(run.folder, task.id)
-        return judge(run, task, outcome)
+    def judge_here(key, task, gate, outcome):
+        with mock.patch.object(hand_in, "Run", lambda folder: key.run):
+            hand_in.hand_in(key.run.folder, task.id)
+        return judge(key, task, gate, outcome)
 
-    night.test, gate = "", acceptance.gate
-    monkeypatch.setattr(acceptance, "gate", lambda run, task: gate(run, task)._replace(argv=["true"]))
-    monkeypatch.setattr(acceptance, "judge", judge_here)
+    night.test, gate = "", RepoKey._gate
+    monkeypatch.setattr(RepoKey, "_gate", lambda *args: gate(*args)._replace(argv=["true"]))
+    monkeypatch.setattr(RepoKey, "judge", judge_here)
     return night
 
 

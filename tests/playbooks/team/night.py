@@ -14,8 +14,8 @@ from unittest import mock
 from baton.base.console import Parser, run_command
 from baton.cli import orchestrate
 from baton.driver.wiring import engine_for
+from baton.keys.repo.state import branch_of_run, work_of
 from baton.playbooks.team.commands import start
-from baton.playbooks.team.model import integration_of
 from rigs.repos import GIT_CONFIG
 from rigs.tools import script, until
 
@@ -80,7 +80,7 @@ class Night:
         self.run, checks = start.assemble(start.up_arguments(Parser(), argv))
         assert self.run, checks
         self.run.now = lambda: time.time() + self.ahead
-        self.integration = integration_of(self.run, "shop")
+        self.integration = branch_of_run(self.run, "shop")
         self.engine = engine_for(self.run)
         return self.run
 
@@ -136,14 +136,14 @@ class Night:
         return (self.run.attempt_folder(task, attempt) / "brief.md").read_text(encoding="utf-8")
 
     def branch(self, task):
-        return self.run.tasks[task].data["branch"]
+        return work_of(self.run, self.run.tasks[task]).branch
 
     def files(self, task):
         listed = self.git(task.partition(".")[0], "ls-tree", "--name-only", self.branch(task))
         return set(listed.split()) - {"check.py"}
 
     def merged(self, name="shop"):
-        return set(self.git(name, "ls-tree", "--name-only", integration_of(self.run, name)).split()) - {
+        return set(self.git(name, "ls-tree", "--name-only", branch_of_run(self.run, name)).split()) - {
             "check.py"
         }
 

@@ -175,7 +175,7 @@ class Engine:
             protect(self.run.folder)
             self._is_protected = True
         if self.run.warnings is None:
-            self.run.warnings = agents.warnings(self.run, self.transports)
+            self.run.warnings = [*agents.warnings(self.run, self.transports), *self.hooks.warnings()]
 
     def _observe(self) -> None:
         run = self.run

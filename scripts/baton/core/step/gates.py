@@ -76,7 +76,9 @@ def _chore(run: Run, task: Task, gate: Gate) -> Task:
         gate.prompt,
         timeout=gate.timeout or task.timeout,
         title=say(run.lang, f"{gate.kind}_of", task=task.id),
-        options={"via": "command", "argv": list(gate.argv), "cwd": folder} if gate.kind == "check" else {},
+        options={"via": "command", "argv": list(gate.argv), "cwd": folder}
+        if gate.kind == "check"
+        else gate.options,
         data=before.data if before else {},
         attempt=before.attempt if before else 0,
         chore=True,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from baton.core.store import migrate_team
+
 Record = dict[str, Any]
 
 
@@ -19,6 +21,8 @@ def from_format_1(store: Record, tasks: list[Record], attempts: list[Record]) ->
             task["asks"] = "refused"
     offered = store.get("question_options", {})
     store["question_options"] = {key: {name: name for name in names} for key, names in offered.items()}
+    if store.get("playbook") == "team":
+        migrate_team.from_format_1(store, tasks, attempts)
 
 
 def _own_its_work(attempt: Record, task: Record, tasks: dict[str, Record]) -> None:

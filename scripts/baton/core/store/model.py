@@ -158,6 +158,7 @@ class Gate(NamedTuple):
     cwd: str = ""  # of a check; by default the agent's folder
     timeout: float = 0.0  # by default the task's
     rounds: int = REVIEW_ROUNDS
+    options: Spec = {}  # laid over a reviewer's spec
 
 
 class Verdict(NamedTuple):

@@ -11,6 +11,7 @@ from baton.core.control import answers
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task
 from baton.core.store.run import Run
+from baton.keys.repo.state import work_of
 from baton.playbooks.team import roster
 from baton.playbooks.team.model import UNASSIGNED, USER, WORK, notes, short_id, work
 from baton.playbooks.team.words import say
@@ -56,14 +57,14 @@ def add(run: Run, project_name: str, name: str, text: str, after: Sequence[str] 
     if to and to not in staff:
         raise BatonError(f"{to[:80]!r} is not an engineer of {project_name}. {suggest(to, staff)}".strip())
     branch = f"feature/{name}-{run.token}"
-    if any(notes(run, other).branch == branch for other in work(run)):  # two specs may share a repository
+    if any(work_of(run, other).branch == branch for other in work(run)):  # two specs may share a repository
         branch = f"feature/{project_name}-{name}-{run.token}"
     task = Task(
         f"{project_name}.{name}", to or UNASSIGNED, text, [needed.id for needed in needs], WORK_TIMEOUT
     )
-    run.add(task._replace(title=one_line(text.partition("\n")[0], 160)))
+    run.add(task._replace(title=one_line(text.partition("\n")[0], 160), given={"repo": project_name}))
     note = notes(run, task)
-    note.kind, note.project, note.branch = WORK, project_name, branch
+    note.kind, note.project, work_of(run, task).branch = WORK, project_name, branch
     return run.tasks[task.id]
 
 

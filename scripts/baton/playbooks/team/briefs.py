@@ -13,8 +13,10 @@ from baton.base.templates import render
 from baton.base.text import fenced, one_line
 from baton.core.store.model import Spec, Task
 from baton.core.store.run import Run
-from baton.playbooks.team import learnings, roster, tree, worktrees
-from baton.playbooks.team.model import PLAN, PM, WORK, integration_of, notes, project_of, projects, rules
+from baton.keys.repo import worktrees
+from baton.keys.repo.state import branch_of_run
+from baton.playbooks.team import learnings, roster, tree
+from baton.playbooks.team.model import PLAN, PM, WORK, notes, project_of, projects, rules
 from baton.playbooks.team.words import say
 from baton.policy import permissions
 from baton.report.facts import describe
@@ -31,16 +33,14 @@ def command_for(run: Run, name: str) -> str:
 
 def options(run: Run, task: Task) -> Spec:
     """What is laid over the member's spec for this task. A transport passes over what it has no use for."""
-    own, is_work = project_of(run, task), notes(run, task).kind == WORK
+    is_work = notes(run, task).kind == WORK
     spec = permissions.granted(
         run.agents[task.agent], rules(run).permissions, rules(run).allow if is_work else ()
     )
     verbs = [] if permissions.level_of(spec) == permissions.ASK else [command_for(run, task.agent)]
     return {
-        "cwd": str(worktrees.folder_of(run, task)),
         "permissions": spec["permissions"],
         "allow": [*spec.get("allow", ()), *verbs],
-        "tests": f"{own.setup}\n{own.test}" if is_work else "",
         "sandbox": [str(run.folder)],  # the verbs write to the ledger
     }
 
@@ -59,7 +59,7 @@ def _manager(run: Run, task: Task, shared: dict[str, object]) -> Iterator[str]:
     if manager.role == PM:
         facts = {"project": own.name, "cap": rules(run).max_engineers, "spec": fenced(own.spec)}
         test = fenced(own.test) if own.test else say(run.lang, "not_given")
-        yield part("role", **shared, **facts, test=test, integration=integration_of(run, own.name))
+        yield part("role", **shared, **facts, test=test, integration=branch_of_run(run, own.name))
     else:
         goals = "\n".join(f"- {project.name}: {one_line(project.goal)}" for project in projects(run))
         yield part("role", **shared, goals=goals)
@@ -71,19 +71,13 @@ def _manager(run: Run, task: Task, shared: dict[str, object]) -> Iterator[str]:
 
 
 def _engineer(run: Run, task: Task, shared: dict[str, object]) -> Iterator[str]:
-    part, own, spec = partial(render, "team/engineer.md", run.lang), project_of(run, task), run.spec(task)
-    checkout, constraints = worktrees.checkout_of(run, task), own.constraints or say(run.lang, "not_given")
-    yield part(
-        "role", **shared, branch=checkout.branch, project=own.name, goal=own.goal, constraints=constraints
-    )
-    # To let Codex commit, its sandbox would have to take in git's hooks and config.
-    is_sandboxed = spec.get("cli") == "codex" and permissions.level_of(spec) != permissions.ALL
-    yield part("no-commits" if is_sandboxed else "commits")
-    if own.setup:
-        yield part("setup", setup=fenced(own.setup))
-    yield part("tests", test=fenced(own.test)) if own.test else part("no-tests")
-    if checkout.notes.conflicts:
-        yield part("conflict", files=fenced("\n".join(checkout.notes.conflicts[:50])))
+    own = project_of(run, task)
+    facts = {
+        "project": own.name,
+        "goal": own.goal,
+        "constraints": own.constraints or say(run.lang, "not_given"),
+    }
+    yield render("team/engineer.md", run.lang, "role", **shared, **facts)
 
 
 def _history(run: Run, task: Task) -> Iterator[str]:

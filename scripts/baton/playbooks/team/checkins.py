@@ -17,6 +17,7 @@ from baton.playbooks.team.model import (
     Member,
     TeamState,
     notes,
+    projects,
     rules,
     work,
 )
@@ -92,6 +93,6 @@ def _check_in(run: Run, manager: Member) -> bool:
 def _assign(run: Run, manager: Member, kind: Kind, name: str, news: list[str]) -> None:
     prompt = say(run.lang, f"{manager.role}_{kind}", project=manager.project)
     task = Task(f"{manager.name}.{name}", manager.name, prompt, timeout=MANAGER_TIMEOUT, chore=True)
-    run.add(task)
+    run.add(task._replace(given={"repo": manager.project or projects(run)[0].name}))  # a copy to read
     note = notes(run, task)
     note.kind, note.project, note.news = kind, manager.project, news

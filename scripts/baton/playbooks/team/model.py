@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, Final, Literal, NamedTuple, Optional
+from typing import Any, Final, Literal, NamedTuple
 
 from baton.base.errors import BatonError, suggest
 from baton.base.stored import State, Stored, StoredRecord, StoredRecords
@@ -18,11 +18,10 @@ USER = "user"  # in place of a member's name
 UNASSIGNED = "unassigned"  # the agent of a task that any engineer of its project may take
 UNFINISHED = ("waiting", "running", "blocked")
 
-Kind = Literal["", "plan", "check-in", "work", "tests"]  # the first is for a task that is not the team's
+Kind = Literal["", "plan", "check-in", "work", "tests"]  # only the first release made "tests" tasks
 PLAN: Final = "plan"
 CHECK_IN: Final = "check-in"
 WORK: Final = "work"
-TESTS: Final = "tests"
 
 MAX_PROJECTS = 8
 MAX_ENGINEERS = 8
@@ -83,40 +82,15 @@ class TeamState(State):
         "inboxes", {}
     )  # news, and whether it is urgent
     dry = Stored[Mapping[str, int]]("dry", {})  # how many tasks each project had when it last ran out
-    passed = Stored[Mapping[str, bool]]("passed", {})  # how the tests went on each integration commit
     round_at = Stored("round_at", 0.0)
     pulses = StoredRecords("signs", Pulse)  # by the attempt's tag
-    saves = Stored[Mapping[str, str]]("saves", {})  # the checkpoints under way: each one's key and task
-    clearing = Stored("clearing", False)  # the worktrees are being removed
-    clearings = Stored("clearings", 0)  # how often they have been
-
-
-class HandIn(NamedTuple):
-    """What came of taking an attempt's work into the integration branch."""
-
-    attempt: int = 0
-    result: Literal["", "joined", "conflict", "faulty", "trouble"] = ""  # trouble is no fault of the work
-    reason: str = ""
-    is_late: bool = False  # the task was done already
-
-
-class Tested(NamedTuple):
-    commit: str = ""
-    passed: Optional[bool] = None
 
 
 class TaskNotes(State):
     kind = Stored[Kind]("kind", "")
     project = Stored("project", "")
     news = Stored[Sequence[str]]("news", [])  # what a check-in brings
-    branch = Stored("branch", "")
-    start = Stored("start", "")  # the commit that the branch was made from, once it has been
-    head = Stored("head", "")  # the commit that was handed in
-    tested = StoredRecord("tests", Tested())
-    hand_in = StoredRecord("hand_in", HandIn())
-    conflicts = Stored("conflicts", 0)
-    is_opening = Stored("opening", False)  # its engineer is chosen, and waits for the worktree
-    openings = Stored("openings", 0)
+    is_staffed = Stored("opening", False)  # its engineer is chosen, although it may not have started
     stalls = Stored[Sequence[int]]("stalls", [])  # the attempts that hung
     seen = Stored("seen", 0)  # the last attempt that the watchdog has acted on
 
@@ -156,11 +130,6 @@ def project(run: Run, name: str) -> Project:
 def project_of(run: Run, task: Task) -> Project:
     """The orchestrator reads the first."""
     return project(run, notes(run, task).project or projects(run)[0].name)
-
-
-def integration_of(run: Run, project_name: str) -> str:
-    """The run's token keeps the name apart from the user's branches and from other nights'."""
-    return f"baton/{project_name}-{run.token}"
 
 
 def work(run: Run, project_name: str = "") -> list[Task]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Optional
 
@@ -11,14 +10,16 @@ from baton.base import words
 from baton.base.text import one_line
 from baton.core.store.model import Task
 from baton.core.store.run import Run
-from baton.playbooks.team import roster, tree, worktrees
+from baton.keys.repo import facts as code
+from baton.keys.repo import worktrees
+from baton.keys.repo.facts import Branch
+from baton.keys.repo.state import work_of
+from baton.keys.repo.words import say as say_of_code
+from baton.playbooks.team import roster, tree
 from baton.playbooks.team.model import (
     ORCHESTRATOR,
-    TESTS,
     USER,
     Project,
-    TeamState,
-    integration_of,
     is_quiet,
     notes,
     projects,
@@ -66,28 +67,26 @@ class ProjectFacts(NamedTuple):
 
 
 def facts(run: Run) -> list[dict[str, Any]]:
-    found = (_project_facts(run, project) for project in projects(run))
+    found = (_project_facts(run, project, code.branch(run, project.repository)) for project in projects(run))
     return [{**known._asdict(), "tasks": [task._asdict() for task in known.tasks]} for known in found]
 
 
-def _project_facts(run: Run, project: Project) -> ProjectFacts:
-    repo, name = project.repo, integration_of(run, project.name)
-    heads = git.branches(repo)
-    tip, own = heads.get(name), heads.get(project.branch)
-    merged = git.branches(repo, within=own) if own else {}
-    held = set(git.run(repo, "rev-list", f"{project.base}..{tip}", "--").split()) if tip else set()
-    tasks = [_task_facts(run, task, heads, merged, held) for task in work(run, project.name)]
+def _project_facts(run: Run, project: Project, branch: Branch) -> ProjectFacts:
+    heads = git.branches(project.repo)
+    own = heads.get(project.branch)
+    merged = git.branches(project.repo, within=own) if own else {}
+    tasks = [_task_facts(run, task, heads, merged, branch) for task in work(run, project.name)]
     return ProjectFacts(
         project.name,
-        repo,
+        project.repo,
         project.branch,
         project.base,
         own,
         project.test or None,
-        name if tip else None,
-        tip,
-        _TESTS[TeamState(run).passed.get(tip or "")],
-        _take(project, name) if held and name not in merged else None,
+        branch.name if branch.tip else None,
+        branch.tip or None,
+        _TESTS[branch.passed],
+        branch.take,
         tasks,
         [task.branch for task in tasks if task.state == "done" and task.branch and not task.merged],
         list(_blockers(run, project)),
@@ -95,9 +94,9 @@ def _project_facts(run: Run, project: Project) -> ProjectFacts:
 
 
 def _task_facts(
-    run: Run, task: Task, heads: Mapping[str, str], merged: Mapping[str, str], held: set[str]
+    run: Run, task: Task, heads: Mapping[str, str], merged: Mapping[str, str], branch: Branch
 ) -> TaskFacts:
-    note, commits = notes(run, task), worktrees.own_commits(run, task)
+    note, commits = work_of(run, task), worktrees.own_commits(run, task)
     tip = heads.get(note.branch) if note.start else None
     return TaskFacts(
         task.id,
@@ -107,50 +106,32 @@ def _task_facts(
         commits,
         _TESTS[note.tested.passed],
         note.tested.commit or None,
-        note.head in held and note.head != note.start,
+        code.is_in(run, task, branch),
         bool(commits) and note.branch in merged,
         bool(commits) and rules(run).push and heads.get(f"origin/{note.branch}") == tip,
     )
 
 
-def _take(project: Project, branch: str) -> str:
-    there = f"git -C {shlex.quote(project.repo)}"
-    is_elsewhere = git.current_branch(project.repo) != project.branch
-    return f"{there} switch {shlex.quote(project.branch)} && " * is_elsewhere + f"{there} merge {branch}"
-
-
 def _blockers(run: Run, project: Project) -> Iterator[str]:
     asked = {question.key: question.text for question in run.questions()}
     for task in run.tasks.values():
-        if notes(run, task).project != project.name or notes(run, task).kind == TESTS:
+        if notes(run, task).project != project.name or task.owner:
             continue
         if task.id in asked or task.state in ("failed", "skipped"):
             yield f"{task.id}: {one_line(asked.get(task.id, task.note), 500)}"
-    for task in worktrees.with_folders(run):
-        if notes(run, task).project == project.name and (left := _left_behind(run, task)):
-            yield f"{task.id}: {left}"
+    yield from (f"{task.id}: {said}" for task, said in code.left_behind(run, project.repository))
     for event in run.ledger.events("told"):
         if event.data["blocker"] and event.data["project"] == project.name:
             yield say(run.lang, "said", by=event.data["by"], text=one_line(event.data["text"], 500))
 
 
-def _left_behind(run: Run, task: Task) -> str:
-    checkout = worktrees.checkout_of(run, task)
-    said = [one_line(checkout.notes.problem, 500)]
-    if run.ended and not TeamState(run).clearing and checkout.folder.is_dir():
-        files = one_line(", ".join(checkout.notes.kept)) or say(run.lang, "unsaved")
-        said.append(say(run.lang, "kept", folder=checkout.folder, files=files))
-    return " ".join(filter(None, said))
-
-
 def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
-    known = (_project_facts(run, project) for project in projects(run))
-    found: list[tuple[str, Sequence[str]]] = [
-        (f"{project.name} · {tree.progress(run, project.name)}", list(_lines(run, project)))
-        for project in known
-    ]
+    found: list[tuple[str, Sequence[str]]] = []
+    for project in projects(run):
+        branch = code.branch(run, project.repository)
+        lines = _lines(run, _project_facts(run, project, branch), branch)
+        found.append((f"{project.name} · {tree.progress(run, project.name)}", list(lines)))
     now = [say(run.lang, "quiet")] if is_quiet(run) and not run.ended else []
-    now += [say(run.lang, "clearing")] if run.ended and TeamState(run).clearing else []
     incidents = [say(run.lang, event.kind, **event.data) for event in run.ledger.events(*_INCIDENTS)]
     return [*found, (say(run.lang, "night"), [*now, *_notes(run, ORCHESTRATOR), *incidents])]
 
@@ -163,27 +144,16 @@ def _notes(run: Run, name: str) -> list[str]:
     return [say(run.lang, "said", by=name, text=one_line(word["text"], 500)) for word in shown]
 
 
-def _branch_line(run: Run, project: ProjectFacts) -> str:
-    name, tip = integration_of(run, project.name), project.integration_head
-    if not tip or tip == project.base:
-        return say(run.lang, "integration_empty" if tip else "integration_gone", branch=name)
-    verdict = say(run.lang, f"integration_{project.integration_tests}")
-    return say(run.lang, "integration", branch=name, commit=tip[:7], verdict=verdict)
-
-
-def _lines(run: Run, project: ProjectFacts) -> Iterator[str]:
-    lang, has_work = run.lang, project.integration_head not in (None, project.base)
-    yield _branch_line(run, project)
-    if has_work:
-        yield (
-            say(lang, "take", command=project.take)
-            if project.take
-            else say(lang, "taken", branch=project.branch)
-        )
+def _lines(run: Run, project: ProjectFacts, branch: Branch) -> Iterator[str]:
+    lang = run.lang
+    yield from code.headlines(run, branch)
+    yield from code.cautions(run, branch)
     for task in sorted(project.tasks, key=lambda task: not task.integrated):
         line = " · ".join(filter(None, _task_line(run, run.tasks[task.id], task)))
         yield (
-            say(lang, "in_it" if task.integrated else "not_in_it", task=line) if project.integration else line
+            say_of_code(lang, "in_it" if task.integrated else "not_in_it", task=line)
+            if project.integration
+            else line
         )
     explained = tuple(f"{task.id}: {one_line(run.tasks[task.id].note, 500)}" for task in project.tasks)
     yield from (say(lang, "blocker", text=text) for text in project.blockers if text not in explained)
@@ -194,13 +164,15 @@ def _lines(run: Run, project: ProjectFacts) -> Iterator[str]:
         **places,
         head=(project.head or "-")[:7],
     )
-    command = " ⏎ ".join((project.test_command or "").split("\n"))
-    yield say(lang, "tested_with", command=command) if command else say(lang, "untested")
+    if not project.test_command:
+        yield say(lang, "untested")
+    elif not branch.checked:
+        yield say(lang, "tested_with", command=code.shown(project.test_command))
     yield from _notes(run, roster.pm_of(project.name))
 
 
 def _task_line(run: Run, task: Task, known: TaskFacts) -> Iterator[str]:
-    lang, note = run.lang, notes(run, task)
+    lang, note = run.lang, work_of(run, task)
     yield f"{short_id(task)} ({task.title})"
     if not (known.integrated and task.state == "done"):
         yield words.say(lang, task.state)

@@ -44,7 +44,7 @@ def occupation(run: Run, name: str) -> str:
     """The task that the member has in hand, has handed in or is about to start. Empty if idle."""
     out = (attempt.task for attempt in run.open_attempts() if attempt.agent == name)
     own = [task for task in run.tasks.values() if task.agent == name and task.state in ("waiting", "running")]
-    return next(out, "") or next((task.id for task in own if task.attempt or notes(run, task).is_opening), "")
+    return next(out, "") or next((task.id for task in own if task.attempt or notes(run, task).is_staffed), "")
 
 
 def join(run: Run, name: str, role: str, project_name: str) -> Member:

@@ -14,7 +14,8 @@ from baton.base.text import one_line
 from baton.core.store.model import Spec
 from baton.core.store.run import Run
 from baton.core.store.settings import Settings
-from baton.git import integration
+from baton.git import integration, preconditions
+from baton.keys.repo.state import Repos, Workflow, branch_of_run
 from baton.playbooks.team import checkins, learnings, roster
 from baton.playbooks.team.model import (
     ENGINEER,
@@ -25,14 +26,13 @@ from baton.playbooks.team.model import (
     Project,
     Rules,
     TeamState,
-    integration_of,
     projects,
 )
 from baton.playbooks.team.spec import MAX_SPEC, ProjectSpec, parse_spec, slug
 from baton.playbooks.team.words import say
 
 
-def read_projects(paths: Sequence[str], repo: str | None = None) -> list[Project]:
+def read_projects(paths: Sequence[str], repo: str | None = None, base_name: str = "") -> list[Project]:
     if len(paths) > MAX_PROJECTS:
         raise BatonError(f"a team takes at most {MAX_PROJECTS} specs. Start a second team for the rest.")
     found: dict[str, Project] = {}
@@ -42,7 +42,7 @@ def read_projects(paths: Sequence[str], repo: str | None = None) -> list[Project
         name = slug(spec.name) or slug(Path(root).name) or "project"
         if name in found:
             raise BatonError(f"two specs have the project name {name!r}. Rename the one in {path}.")
-        branch, base = git.current_branch(root), git.head(root)
+        branch, base = preconditions.starting_point(root, base_name)
         found[name] = Project(
             name,
             spec.goal,
@@ -85,13 +85,16 @@ def settings(given: Sequence[Project], roles: Mapping[str, Spec], rules: Rules, 
     shared.goal = one_line(given[0].goal, 500) if len(given) == 1 else say(lang, "goal")
     shared.playbook_name, shared.agents = "team", {UNASSIGNED: roles[ENGINEER]}
     team.projects, team.roles, team.rules = {project.name: project for project in given}, dict(roles), rules
+    shared.given, repos = {"repo": None}, Repos(stored)
+    repos.by_name = {project.name: project.repository for project in given}
+    repos.workflow = Workflow(rules.test_timeout, rules.push, must_change=True)
     return {**stored, "lang": lang, "max_parallel": len(given) * (rules.max_engineers + 2) + 1}
 
 
 def appoint(run: Run, earlier: list[Path]) -> None:
     """Make the branches and appoint the managers. `earlier` are the runs to inherit learnings from."""
     for project in projects(run):
-        integration.tip(project.repository, integration_of(run, project.name))
+        integration.tip(project.repository, branch_of_run(run, project.name))
     with run.change():
         learnings.start(run, earlier)
         if len(projects(run)) > 1:

@@ -9,6 +9,7 @@ from baton.base import words
 from baton.base.text import one_line
 from baton.core.store.model import Task
 from baton.core.store.run import Run
+from baton.keys.repo.state import work_of
 from baton.playbooks.team import roster
 from baton.playbooks.team.model import (
     ENGINEER,
@@ -16,7 +17,6 @@ from baton.playbooks.team.model import (
     PM,
     Member,
     TeamState,
-    notes,
     projects,
     short_id,
     work,
@@ -78,7 +78,7 @@ def _member(run: Run, member: Member, viewer_role: str) -> str:
 
 
 def _task(run: Run, task: Task) -> str:
-    branch = notes(run, task).branch if notes(run, task).start else ""
+    branch = work_of(run, task).branch if work_of(run, task).start else ""
     trouble = "" if task.state == "done" else one_line(task.note, 300)
     facts = (short_id(task), words.say(run.lang, task.state), task.agent, branch, task.title, trouble)
     return " · ".join(filter(None, facts))

@@ -12,9 +12,10 @@ from baton.core.step.engine import Engine
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
 from baton.git import jobs
+from baton.keys.repo import worktrees
 from baton.playbooks.kit.windows import progress
-from baton.playbooks.team import checkins, roster, windows, worktrees
-from baton.playbooks.team.model import TESTS, WORK, Pulse, TeamState, notes, rules
+from baton.playbooks.team import checkins, roster, windows
+from baton.playbooks.team.model import WORK, Pulse, TeamState, notes, rules
 from baton.playbooks.team.words import say
 
 ROUND = 120.0
@@ -49,7 +50,7 @@ def _is_watched(engine: Engine, attempt: Attempt) -> bool:
     run, task = engine.run, engine.run.tasks[attempt.task]
     if engine.transport_of(task).needs_courier and not attempt.taken:  # it may be queued behind other work
         return False
-    return notes(run, task).kind not in ("", TESTS) and not (attempt.outcome or task.gate_of)
+    return bool(notes(run, task).kind) and not (attempt.outcome or task.owner)
 
 
 def _fingerprints(run: Run, key: str, folders: list[str]) -> dict[str, str] | None:

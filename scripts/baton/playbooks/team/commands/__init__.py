@@ -24,7 +24,6 @@ COMMANDS = {
     "move": ("orders.move", "move an idle engineer to another project"),
     "tell": ("orders.tell", "report upward, or send word to a PM"),
     "learn": ("orders.learn", "add to LEARNINGS.md"),
-    "run-tests": ("watch.run_gate", ""),
 }
 # The verbs that each role may use. The user may use all.
 _ALLOWED = {
@@ -35,8 +34,7 @@ _ALLOWED = {
 
 
 def main(parser: Parser, argv: list[str]) -> Output:
-    # `run-tests` inherits the environment of the engineer whose work it tests, but Baton is its caller.
-    caller, argv = (Caller(), argv) if argv == ["run-tests"] else split_caller(argv)
+    caller, argv = split_caller(argv)
     return dispatch(parser.prog, argv, __name__, COMMANDS, "VERB", partial(_permit, caller), caller=caller)
 
 

@@ -14,9 +14,11 @@ from baton.core.store.run import Run
 from baton.driver import drive
 from baton.driver.arguments import add_run_options
 from baton.driver.wiring import engine_for
-from baton.playbooks.team import backlog, checkins, learnings, roster, windows, worktrees
+from baton.keys.repo import worktrees
+from baton.keys.repo.state import work_of
+from baton.playbooks.team import backlog, checkins, learnings, roster, windows
 from baton.playbooks.team.commands.caller import Caller
-from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, USER, TeamState, notes, project, projects
+from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, USER, TeamState, project, projects
 from baton.playbooks.team.words import say
 
 MAX_TEXT = 16 * 1024
@@ -85,7 +87,7 @@ def add(parser: Parser, argv: list[str], caller: Caller) -> Output:
     after = [name for names in args.after for name in names.replace(",", " ").split()]
     with order.run.change():
         task = backlog.add(order.run, order.project, args.id, text, after, args.to)
-    branch = notes(order.run, task).branch
+    branch = work_of(order.run, task).branch
     return order.changed_work(f"Added {task.id}, for the branch {branch}.", task=task.id, branch=branch)
 
 

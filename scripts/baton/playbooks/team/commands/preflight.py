@@ -20,7 +20,7 @@ from baton.base.text import duration, one_line
 from baton.core.step import slow
 from baton.core.store.model import Spec
 from baton.core.transport import Transports, transport_for
-from baton.git import trial
+from baton.git import preconditions, trial
 from baton.git.copies import copied
 from baton.playbooks.team.model import Project, Rules
 from baton.playbooks.team.spec import parse_spec
@@ -29,23 +29,12 @@ from baton.terminal.profile import profile
 
 
 def check_project(project: Project, push: bool) -> Iterator[Check]:
-    repo, there = project.repo, f"git -C {shlex.quote(project.repo)}"
-    if not project.base:
-        yield Check("commit", FAIL, f"{repo} has no commit to start from. Make a first commit.")
-    elif not project.branch:
+    repo = project.repo
+    yield from preconditions.problems(project.repository, ["feature", "baton"])
+    if project.base and not project.branch:
         yield Check(
             "branch", FAIL, f"{repo} is on no branch. Switch to the one that the work should start from."
         )
-    # Left to itself, git would guess a name and an address from the machine's.
-    identity = ("-c", "user.useConfigOnly=true", "var")
-    if not all(git.ask(repo, *identity, f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")):
-        fix = f'{there} config user.name "Your Name" && {there} config user.email you@example.com'
-        yield Check("git identity", FAIL, f"git does not know who commits in {repo}. Run: {fix}")
-    for name in ("feature", "baton"):
-        if git.head(repo, name):
-            yield Check(
-                "branch", FAIL, f"a branch named {name} blocks {name}/*. Run: {there} branch -m {name} NAME"
-            )
     if push and not git.ask(repo, "remote", "get-url", "origin"):
         yield Check("push", FAIL, f"{repo} has no remote named origin. Add one, or leave out --push.")
     if git.ask(repo, "config", "--bool", "commit.gpgsign") == "true":

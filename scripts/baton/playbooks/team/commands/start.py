@@ -72,6 +72,7 @@ def up_arguments(parser: Parser, argv: list[str]) -> argparse.Namespace:
     roles.add_arguments(parser)
     add("--detach", action="store_true", help="return at once, also with --agents that need no tmux")
     add("--repo", metavar="DIR", help="the repository, if the spec has no REPO line")
+    add("--base", default="", metavar="BRANCH", help="start from this branch or commit (default: your HEAD)")
     add("--max-engineers", type=int, default=_DEFAULTS.max_engineers, metavar="N", help="for each project")
     add("--quiet-hours", metavar="FROM-UNTIL", help="hold new work, such as 02:00-06:00 local time")
     add("--push", action="store_true", help="push the team's branches to origin")
@@ -110,7 +111,11 @@ def up(parser: Parser, argv: list[str], caller: Caller) -> Output:
 
 def assemble(args: argparse.Namespace) -> tuple[Run | None, list[Check]]:
     """The team's run, new or unfinished, with nothing driving it yet. None if the checks are all there is."""
-    projects, rules, settings = setup.read_projects(args.specs, args.repo), _rules(args), start_settings(args)
+    projects, rules, settings = (
+        setup.read_projects(args.specs, args.repo, args.base),
+        _rules(args),
+        start_settings(args),
+    )
     with _one_at_a_time(projects, "check.lock" if args.check else "lock"):
         earlier = list(
             dict.fromkeys(filter(None, (last_team(project.repo, project.name) for project in projects)))

@@ -1,13 +1,11 @@
-"""team status, report and down, and the process that works a task's gate."""
+"""team status, report and down."""
 
 from __future__ import annotations
 
 import argparse
-import os
 
 from baton import git
-from baton.base.console import NOT_YET, Output, Parser, output
-from baton.base.errors import BatonError
+from baton.base.console import Output, Parser, output
 from baton.base.shell import command
 from baton.base.text import fenced, one_line
 from baton.core.control import answers
@@ -15,12 +13,12 @@ from baton.core.store.run import Run
 from baton.driver import drive
 from baton.driver.advice import next_step, show
 from baton.driver.arguments import add_run
-from baton.driver.wiring import engine_for
+from baton.driver.wiring import engine_for, hooks_for
+from baton.keys.repo.worktrees import finish_clearing
 from baton.playbooks.kit.windows import close_session
-from baton.playbooks.team import acceptance, tree, windows
-from baton.playbooks.team.commands.caller import Caller, find_team
-from baton.playbooks.team.model import TESTS, WORK, is_quiet, notes, projects, rules
-from baton.playbooks.team.playbook import Team, finish_clearing
+from baton.playbooks.team import tree, windows
+from baton.playbooks.team.commands.caller import Caller
+from baton.playbooks.team.model import is_quiet, projects, rules
 from baton.playbooks.team.words import say
 from baton.report.progress import headline
 from baton.report.status import attach_command, exit_status
@@ -40,7 +38,7 @@ def status(parser: Parser, argv: list[str], caller: Caller) -> Output:
     if caller.member:
         return output(args.json, {"lines": lines}, fenced("\n".join(lines)))
     if args.json:
-        return show(run, Team(run), True, [_next(run)])
+        return show(run, hooks_for(run), True, [_next(run)])
     lines += [f"{question.key}: {one_line(question.text, 600)}" for question in run.questions()]
     foot = [say(run.lang, "quiet")] if is_quiet(run) and not run.ended else []
     if windows.are_used(run) and not run.ended:
@@ -74,14 +72,3 @@ def down(parser: Parser, argv: list[str], caller: Caller) -> Output:
     finish_clearing(str(run.folder), BRIEF_WAIT if is_slow else FULL_WAIT)
     run.ledger.refresh()
     return Output(drive.closed(engine, args.json).text)
-
-
-def run_gate(parser: Parser, argv: list[str], caller: Caller) -> Output:
-    run = find_team(os.environ.get("BATON_RUN"), None)
-    task = run.tasks.get(os.environ.get("BATON_TASK", ""))
-    if task and notes(run, task).kind == TESTS and not task.gate_of:
-        return Output("[DONE]")  # an earlier release asked for this run, and the task's gate follows it
-    if not task or notes(run, task).kind != WORK or task.gate != TESTS:
-        raise BatonError("only Baton calls run-tests, when an engineer hands in a task.")
-    handed = acceptance.hand_in(str(run.folder), task.id)
-    return Output(handed.reason) if handed.result == "joined" else Output(handed.reason, NOT_YET)
