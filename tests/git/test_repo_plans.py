@@ -33,6 +33,7 @@ def test_parallel_changes_are_reviewed_as_patches_and_end_in_one_branch(user):
     changes = {task["id"]: task["changes"] for task in run["tasks"]}
     assert (changes["one"]["files"], changes["one"]["added"], changes["read"]) == (["one"], 1, None)
     assert "+<b>1" in user.briefs("qa") and "+<b>1" in user.briefs("read") and "+2" in user.briefs("read")
+    assert '<span class="added">+&lt;b&gt;1</span>' in user.report(run, ".html")
     said = "\n".join(user.notices(run))
     assert (
         "tests pass" in said and "test -e one" in said and "test -e two" in said and "2 files changed" in said

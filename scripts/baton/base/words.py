@@ -185,6 +185,11 @@ _WORDS = {
     "abstained": ("abstained", "弃权"),
     "not_voted": ("not voted", "未投票"),
     "gate_check": ("check", "检查"),
+    "patch": ("The patch", "补丁"),
+    "patch_too_long": (
+        "Too long to show here. `git diff` has it.",
+        "内容太长，这里不显示，可用 `git diff` 查看。",
+    ),
     "gate_tests": ("tests", "测试"),
     "gate_commit": ("commit", "提交"),
     "gate_merge": ("merge", "合并"),

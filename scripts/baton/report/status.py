@@ -128,8 +128,11 @@ def _sections(run: Run, playbook: Playbook) -> Iterator[str]:
     if questions:
         yield _section(say(run.lang, "questions"), questions, 1800)
     sections = facts.sections(run, playbook)
+    notices = set(playbook.notices())
     for title, lines in sections:
-        yield _section(title, lines, 2400 // len(sections))
+        # A notice may hold a command for the user to run, which must not be cut.
+        extra = sum(len(line.encode()) + 4 for line in lines if line in notices)
+        yield _section(title, lines, 2400 // len(sections) + extra)
 
 
 def _section(title: str, lines: Sequence[str], limit: int) -> str:

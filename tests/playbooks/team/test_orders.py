@@ -115,7 +115,7 @@ def test_a_pm_answers_a_blocked_engineer_and_drops_a_task(night):
     night.drive(night.engine.is_stuck)
 
     assert "Which currency?" in night.brief("pm-shop.check-in-1")
-    assert "shop.a: Which currency?" in night.report()
+    assert "Which currency?" in night.report()
     night.member("pm-shop", "answer", "a", "Euros")
     assert "shop.b, shop.c" in night.member("pm-shop", "drop", "b", "Out of scope").stdout
     status = night.finish()

@@ -51,6 +51,7 @@ class Content(NamedTuple):
     earlier: Sequence[Entry]
     entries: Sequence[Entry]  # all, in plan order
     costs: Sequence[Sequence[str]]  # rows of agent, time and usage
+    patches: Sequence[tuple[str, str]]  # a branch and its unified diff
 
 
 def gather(run: Run, playbook: Playbook) -> Content:
@@ -77,6 +78,7 @@ def gather(run: Run, playbook: Playbook) -> Content:
         earlier=[entry for entry in shown if entry.task.id not in not_earlier],
         entries=entries,
         costs=_costs(run),
+        patches=[(title, hide(run, patch)) for title, patch in playbook.patches()],
     )
 
 

@@ -13,7 +13,7 @@ from baton.core.store.model import Attempt
 from baton.core.store.run import Run
 from baton.core.work import answer, votes
 from baton.report import facts
-from baton.report.documents import html, passages
+from baton.report.documents import html, passages, patch
 from baton.report.documents.blocks import Passage, parse
 from baton.report.documents.content import Content, Entry
 from baton.report.documents.pictures import Pictures
@@ -57,6 +57,9 @@ def _body(run: Run, content: Content) -> Iterator[str]:
     yield from (_result(run, entry, pictures) for entry in content.final)
     yield f'<h2 class="part">{say(lang, "earlier_results")}</h2>' if content.earlier else ""
     yield from (_result(run, entry, pictures) for entry in content.earlier)
+    for title, text in content.patches:
+        yield f'<h2 class="part">{say(lang, "patch")} · {_text(title)}</h2>'
+        yield f"<section>{''.join(patch.render(lang, text))}</section>"
     if content.entries:
         yield f'<h2 class="part">{say(lang, "details")}</h2>'
         yield _timeline(run)
