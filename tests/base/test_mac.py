@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from rigs.desk import is_alive, task
-from rigs.mac import on_mac
+from rigs.mac import keeping_awake, on_mac
 from rigs.tools import SCRIPTS, until
 
 pytestmark = pytest.mark.real
@@ -42,6 +42,22 @@ def start_shell(mac, line):
     """A worker that runs a line as a coding CLI does, in a shell with a session of its own."""
     argv = ["sh", "-c", 'setsid sh -c "$0"; touch ended; sleep 300', line]
     return mac.start(task("a"), agents={"*": {"via": "command", "argv": argv}})
+
+
+def test_a_driver_keeps_the_machine_awake_while_agents_work_but_not_while_a_person_is_awaited(mac):
+    asks = task("a", {"gate": mac.gate(), "say": "Which?\n[BLOCKED]"}, {"gate": mac.gate("never")})
+    with mac.spawn("drive", mac.start(asks)["run"]) as driver:
+        try:
+            [first] = until(lambda: keeping_awake(mac.env))
+            assert is_alive(first)
+            mac.open()
+            until(lambda: not is_alive(first))
+            mac.json("retry", "--task", "a", "--answer", "This one.")
+            second = until(lambda: list(filter(is_alive, keeping_awake(mac.env))))
+        finally:
+            driver.kill()
+    until(lambda: not any(map(is_alive, second)), what="a killed driver to let the machine sleep")
+    mac.open("never")
 
 
 def test_cancel_stops_a_background_job_whose_shell_still_runs(mac, job_in):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Callable, cast
 
+from baton.base.process.awake import Awake
 from baton.core.control.questions import HOLDS, UNCOUNTED
 from baton.core.hooks import Hooks, NoHooks
 from baton.core.plan import agents
@@ -98,16 +99,19 @@ class Engine:
         """Step until the run ends, `until` says so or the time is up."""
         stop, pause = time.monotonic() + timeout, SHORTEST_PAUSE
         self.watcher.sleep_watch.last_look = self.run.now()
+        awake = Awake(self._has_work)
         try:
             while True:
                 changed = self.step()
                 left = stop - time.monotonic()
                 if self.run.ended or left <= 0 or (until and not changed and until()):
                     break
+                awake.update()
                 is_stirring = changed or self._wait(min(pause, left))
                 pause = SHORTEST_PAUSE if is_stirring else min(pause * 1.3, self._longest_pause)
         finally:
             self.watcher.sleep_watch.last_look = None
+            awake.release()
         notify.await_delivery(self.run, patient=timeout == math.inf)
 
     def _wait(self, seconds: float) -> bool:
@@ -126,10 +130,12 @@ class Engine:
 
     def is_stuck(self) -> bool:
         """Whether only a person can move the run on."""
-        run = self.run
-        if any(not attempt.question for attempt in run.open_attempts()) or run.state != "needs_user":
-            return False
-        return not any(self._offers(Staff(self.hooks, math.inf))) and not slow.running(run)
+        return self.run.state == "needs_user" and not self._has_work()
+
+    def _has_work(self) -> bool:
+        """Whether anything is at work, or will be sent without a word from anybody."""
+        is_out = any(not attempt.question for attempt in self.run.open_attempts())
+        return is_out or any(self._offers(Staff(self.hooks, math.inf))) or bool(slow.running(self.run))
 
     def is_held(self) -> bool:
         return any(key in HOLDS for key in self.run.asked)
