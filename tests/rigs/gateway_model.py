@@ -178,7 +178,7 @@ def worker(result, in_reply=False, steps=0):
 def out_of_credit(request):
     """The script of an agent whose provider's account is empty.
 
-    OpenClaw then shuts that key out for minutes, for this agent alone: hire it for good (see scenes.py).
+    OpenClaw then shuts this agent's key out for minutes, so no later case may use the agent.
     """
     return HttpError(402, "Insufficient Balance")
 

@@ -11,7 +11,7 @@ import pytest
 from rigs.cli_model import HttpError
 from rigs.desk import report, states
 from rigs.gateway import real_gateway
-from rigs.gateway_model import Call, worker
+from rigs.gateway_model import Call, out_of_credit, worker
 from rigs.tools import script, script_json, until
 
 pytestmark = pytest.mark.gateway
@@ -24,7 +24,7 @@ CONFIG = {
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sessions")
-    with real_gateway(folder, ["pm", "dev", "qa"], {"toolSearch": False}, config=CONFIG) as gateway:
+    with real_gateway(folder, ["pm", "dev", "qa", "broke"], {"toolSearch": False}, config=CONFIG) as gateway:
         yield gateway
 
 
@@ -70,9 +70,8 @@ def test_no_worker_drops_out_of_sight_and_each_is_counted(gateway):
         subagent=worker(chatty, in_reply=True),
     )
     tasks = [{"id": name, "agent": name} for name in ("pm", "dev", "qa", "helper")]
-    run = finish(
-        gateway, start(gateway, *tasks, agents={"helper": {"via": "session", "spawn": True}}, retry_max=1)
-    )
+    helper = {"via": "session", "spawn": True, "light": True}
+    run = finish(gateway, start(gateway, *tasks, agents={"helper": helper}, retry_max=1))
     assert states(run) == {"pm": "done", "dev": "done", "qa": "failed", "helper": "done"}, report(run)
     assert [len(gateway.model.briefs(name)) for name in ("pm", "dev", "qa", "subagent")] == [1, 1, 1, 2]
     assert "may have masked" in report(run) and "with best wishes" in report(run)
@@ -95,6 +94,36 @@ def test_fresh_sessions_of_a_resident_work_at_once_and_cancel_stops_them(gateway
     rows = gateway.call("sessions.list", agentId="pm")["sessions"]
     over.set()
     assert [row["status"] for row in rows if ":subagent:" in row["key"]] == ["killed"] * 2
+
+
+def test_an_agent_that_is_out_of_credit_says_so_each_time_and_spends_no_attempts(gateway):
+    gateway.model.scripts["broke"] = out_of_credit
+    run = finish(gateway, start(gateway, {"id": "a", "agent": "broke"}, goal="发版评审", retry_max=1))
+    assert run["state"] == "needs_user" and run["tasks"][0]["note"].startswith("模型账户余额不足"), run[
+        "tasks"
+    ]
+    # OpenClaw has now shut the key out, and fails the next run by itself, in a message of another kind.
+    run = finish(gateway, baton(gateway, "retry", run["run"]))
+    assert run["state"] == "needs_user" and run["tasks"][0]["note"].startswith("模型账户"), run["tasks"]
+
+
+def test_a_worker_that_hands_work_on_is_read_whole_and_its_sub_agent_is_counted(gateway):
+    def boss(request):
+        if "[baton:" not in request.prompt:
+            return (
+                "The second half.\n[DONE]" if "Found it." in str(request.body["messages"]) else "REPLY_SKIP"
+            )
+        spawn = Call("sessions_spawn", {"task": "Look it up.", "agentId": "pm", "lightContext": True})
+        return "The first half." if request.rounds else [spawn]
+
+    def helper(request):
+        note = Call("write", {"path": f"note-{len(request.rounds)}.txt", "content": "A note."})
+        return [note] if len(request.rounds) < 5 else "Found it."
+
+    gateway.model.scripts.update(pm=boss, subagent=helper)
+    run = finish(gateway, start(gateway, {"id": "a", "agent": "pm"}))
+    assert run["state"] == "done" and "The first half." in report(run) and "The second half." in report(run)
+    assert run["usage"]["input"] >= 9000  # three calls of its own, and six of the sub-agent's
 
 
 def test_check_config_reads_the_running_gateway(gateway):
