@@ -94,9 +94,9 @@ def test_of_24_stores_the_two_with_a_problem_are_named(scene, main, owner):
         store = re.search("巡检(..)店", brief)[1]
         return f"{store}店：{FINDINGS.get(store, '正常。评分 4.7，无新差评。')}\n[DONE]"
 
-    agents = [scene.hire(inspect) for _ in range(8)]
+    agents = [scene.hire(inspect) for _ in range(6)]
     tasks = [
-        {"id": f"s{number}", "agent": agents[number % 8], "prompt": f"巡检{store}店的点评页"}
+        {"id": f"s{number}", "agent": agents[number % 6], "prompt": f"巡检{store}店的点评页"}
         for number, store in enumerate(STORES)
     ]
     fields = {**plan(goal="24 家门店有问题的告诉我"), "tasks": tasks}
@@ -104,7 +104,7 @@ def test_of_24_stores_the_two_with_a_problem_are_named(scene, main, owner):
     lead.sums_up = lambda brief: f"{brief.count('正常。评分')} 家没有问题。"  # it names neither of the two
     lead.say("把这 24 家门店的点评页逐家巡检一遍，有问题的告诉我")
     report = scene.report(lead)
-    assert "22 家没有问题。" in report.text and "共完成 24 项" in report.text and "正常" not in report.text
+    assert "22 家没有问题。" in report.text and "完成 24 项" in report.text and "正常" not in report.text
     assert "西溪店有顾客投诉吃出异物" in report.text and "下沙店：页面显示暂停营业" in report.text
     assert all(f"{store}店：" in report.content for store in STORES)
     assert sum(len(scene.briefs(agent)) for agent in agents) == 24

@@ -29,7 +29,7 @@ from rigs.main_agent import Lead
 
 AT_ONCE = 6  # with more, a gateway on two cores is apt to jam
 GATEWAYS = 3  # for one release, if they keep jamming
-STAFF = [f"staff{number:02}" for number in range(1, 61)]
+STAFF = [f"staff{number:02}" for number in range(1, 37)]
 _ROLES = {"product": "产品经理", "architect": "架构师", "qa": "测试"}
 # Each is for one case only, by id and name: an agent that has run out of credit stays shut out for minutes.
 REVIEW_TEAMS = [{f"{role}{n}": f"{name}{n}号" for role, name in _ROLES.items()} for n in range(1, 5)]
