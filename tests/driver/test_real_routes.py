@@ -104,8 +104,8 @@ def test_a_question_comes_once_and_its_answer_sets_the_run_going(scene):
     lead = scene.lead(plan(("build", dev), ("prd", pm)), scene.chats.private())
     lead.say("让 dev 和 pm 并行")
     scene.post(lead, "Which database?")
-    hold.release()  # the job goes on after the question, until nobody is at work
-    lead.until(lambda: not scene.gateway.jobs(lead.run), what="the job to rest")
+    hold.release()  # the job goes on after the question
+    lead.until(lambda: list(Path(lead.run).glob("results/prd-*")), what="the other result")
     assert len([post for post in lead.chat.posts() if "Which database?" in post.text]) == 1
     lead.steer("用 SQLite", "retry", "--task", "build", "--answer", "SQLite")
     assert "Built on it." in scene.report(lead).content

@@ -7,9 +7,16 @@ import re
 import pytest
 
 from baton.base import locks
+from baton.driver.chat import script_job
 from baton.driver.chat.turn import Conversation
 from rigs.desk import WORKER, task
 from rigs.script_job import ACCEPTED, Job, begin, steer
+
+
+def rest(job):
+    """Let the reminder of a question come and go, after which the job leaves."""
+    job.office.skipped += script_job.REMINDER_SECONDS
+    assert job.shift()["notify"] and job.shift()["end"]
 
 
 def test_the_job_makes_every_send_and_delivers_the_end_once(office):
@@ -20,7 +27,7 @@ def test_the_job_makes_every_send_and_delivers_the_end_once(office):
         assert not job.shift().get("notify")
     office.finish("dev", "做好了。\n[DONE]")
     last = job.word()
-    assert last["end"] and last["notify"].startswith("做好了。\n")
+    assert last["notify"].startswith("做好了。\n") and job.shift() == {"calls": [], "end": True}
     assert last["notify"].endswith(f"\nMEDIA:{office.run}/document/登录改版.docx")
     assert "MEDIA:" not in office.wait(plain=True)
 
@@ -36,15 +43,16 @@ def test_a_message_that_the_gateway_did_not_live_to_send_is_given_again(office):
     office.finish("dev")
     last = job.word(survives=False)
     again = job.shift()
-    assert again["end"] and again["notify"] == last["notify"]
+    assert again["notify"] == last["notify"] and job.shift()["end"]
 
 
-def test_a_question_ends_the_job_and_the_answer_brings_a_new_one(office):
+def test_after_its_reminder_a_question_ends_the_job_and_the_answer_brings_a_new_one(office):
     job = begin(office, "pm")
     job.shift()
     office.finish("pm", "Which market?\n[BLOCKED]")
     asked = job.word()
-    assert asked["end"] and "Which market?" in asked["notify"] and "orchestrate" not in asked["notify"]
+    assert "Which market?" in asked["notify"] and "orchestrate" not in asked["notify"]
+    rest(job)
     assert "if they have not answered yet" in office.wait(plain=True)
     assert re.search(r'"name":"baton-\w+-2"', steer(office, "retry", "--answer", "Europe"))
     second = Job(office, 2)
@@ -60,6 +68,7 @@ def test_steering_a_run_whose_job_has_gone_brings_a_new_one(office, words):
     office.finish("pm", "The PRD.\n[DONE]")
     asked = job.word()["notify"]
     assert "The PRD." in asked and "approve it" in asked
+    rest(job)
     plan = office.folder / "more.json"
     plan.write_text(json.dumps({"tasks": [{"id": "sec", "agent": "architect", "prompt": "Look."}]}))
     text = steer(office, *(plan if word == plan.name else word for word in words))
@@ -75,8 +84,8 @@ def test_steering_a_run_whose_job_has_gone_brings_a_new_one(office, words):
     ],
 )
 def test_a_refusal_reaches_the_user_and_a_doubtful_send_is_left_to_be_seen(office, result, is_refusal):
-    answer = begin(office, "pm").shift(result)
-    assert ("Not allowed" in answer.get("notify", "")) == bool(answer.get("end")) == is_refusal
+    job = begin(office, "pm")
+    assert ("✗ pm" in job.shift(result).get("notify", "")) == bool(job.shift().get("end")) == is_refusal
     assert office.open().tasks["pm"].state == ("blocked" if is_refusal else "running")
 
 

@@ -25,7 +25,8 @@ let shown;
 Object.assign(globalThis, {trigger: {state}, text() {}, json(value) { shown = value }});
 (async () => {}).constructor(code)().then(value => console.log(JSON.stringify({calls, value, shown})));
 """
-JOBS = {"jobs": [{"id": "theirs", "name": "daily"}, {"id": "ours", "name": "baton-abc-1"}]}
+OURS = {"id": "ours", "name": "baton-abc-1", "lastDeliveryStatus": "delivered"}
+JOBS = {"jobs": [{"id": "theirs", "name": "daily"}, OURS]}
 
 
 def node(folder, source, given):
@@ -65,7 +66,10 @@ def test_the_script_hands_back_each_result_and_removes_only_its_own_job(tmp_path
         tmp_path, script_of(tmp_path), 7, exec=rounds, sessions_send=[{"ok": 1}, None], automations=[JOBS]
     )
     handed = [json.loads(call["args"]["env"]["BATON_JOB"]) for call in ran["calls"] if call["tool"] == "exec"]
-    assert handed == [[7, 1, None], *[[7, {"n": 1}, [{"ok": 1}, "Error: refused"]]] * 2]
+    assert handed == [
+        [7, 1, None, "delivered"],
+        *[[7, {"n": 1}, [{"ok": 1}, "Error: refused"], "delivered"]] * 2,
+    ]
     assert [call["args"]["jobId"] for call in ran["calls"] if "jobId" in call["args"]] == ["ours"]
     assert ran["value"]["notify"] == "Done."
 
@@ -73,7 +77,7 @@ def test_the_script_hands_back_each_result_and_removes_only_its_own_job(tmp_path
 @pytest.mark.parametrize("answer", [None, {"aggregated": "error: no such run"}, {"status": "running"}])
 def test_a_script_that_fails_tells_the_user_and_leaves_no_job(tmp_path, answer):
     ran = play(tmp_path, script_of(tmp_path), exec=[answer], automations=[JOBS])
-    assert [call["tool"] for call in ran["calls"]] == ["exec"] * 3 + ["automations"] * 2
+    assert [call["tool"] for call in ran["calls"]] == ["automations", *["exec"] * 3, "automations"]
     assert ran["calls"][-1]["args"]["jobId"] == "ours" and "Ask me to check" in ran["value"]["notify"]
 
 
@@ -95,7 +99,9 @@ def test_a_cell_makes_exactly_the_calls_whatever_the_folder_is_called(tmp_path, 
     (line,) = host.spell(calls, code_mode=True)
     code = json.loads(line.removeprefix("exec "))["code"]
     assert play(tmp_path, code, exec=[{}], sessions_send=[{}], automations=[{}])["calls"] == calls
-    first = play(tmp_path, calls[2]["args"]["job"]["payload"]["script"], exec=[printed()])["calls"][0]
+    first = play(
+        tmp_path, calls[2]["args"]["job"]["payload"]["script"], exec=[printed()], automations=[JOBS]
+    )["calls"][1]
     assert first["args"]["command"] == wakeups.wait_line(run).replace(" wait ", " courier ") + " 1"
 
 

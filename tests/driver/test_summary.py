@@ -75,7 +75,7 @@ def test_an_agent_out_of_credit_does_not_prevent_the_answer_and_a_retry_tells_on
     job.reply(spawn, f"{SUMMARY}\n[DONE]")
     first = job.word()
     gap = "✗ dev：模型账户余额不足，需要先充值。\n处理好后告诉我即可重试；不需要了也请告诉我。"
-    assert first["end"] and first["notify"] == f"{ANSWER}\n\n{LINES}\n{gap}\n{media(office)}"
+    assert job.shift()["end"] and first["notify"] == f"{ANSWER}\n\n{LINES}\n{gap}\n{media(office)}"
     assert "明天不能发" in document(office)
 
     steer(office, "retry")

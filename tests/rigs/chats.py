@@ -22,6 +22,12 @@ class Chat(NamedTuple):
     def posts(self):
         return self.telegram.posts(self.place)
 
+    def buttons(self):
+        return self.telegram.with_buttons(self.place)
+
+    def press(self, post, label):
+        self.telegram.press(self.place, post, label)
+
 
 class Chats:
     def __init__(self, telegram, main_agents):

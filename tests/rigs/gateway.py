@@ -27,15 +27,13 @@ import threading
 from baton.base import locks
 from rigs.chats import BOTS, Chats
 from rigs.gateway_model import Model, text_of
+from rigs.more_chats import WECHAT_AGENT, MoreChats
 from rigs.telegram import Telegram
 from rigs.tools import BINS, REPO, TOOLS, as_installed, clean_env, program, until
 
 TOKEN = "made-up-gateway-token"
 CODER = "coder"
-_JAMMED = re.compile(
-    rb"lane task error.{0,400}another OpenClaw process owns state-lifecycle"
-    rb"|database is locked.{0,40}script payload delivery failed"
-)
+_JAMMED = re.compile(rb"lane task error.{0,400}another OpenClaw process owns state-lifecycle")
 PRICES = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0}  # dollars for a million tokens
 
 
@@ -108,7 +106,7 @@ class Gateway:
         self.config = home / ".openclaw/openclaw.json"
         self.workspace = home / ".openclaw/workspace"
         self.skill = home / ".openclaw/skills/baton-orchestrator"
-        self.process = self.chats = None
+        self.process = self.chats = self.more_chats = None
         self._reading, self._read, self._jam = threading.Lock(), 0, None
         self.mains = []  # the main agent's conversations: see main_agent.py
         self.install()
@@ -148,6 +146,7 @@ class Gateway:
             )
         until(self._is_ready, 400, "the gateway to start")
         until(lambda: not self.chats or polling == set(BOTS.values()), 400, "the bots to connect")
+        until(lambda: not self.more_chats or self.more_chats.is_connected(), 400, "the plugins to connect")
 
     def _is_ready(self):
         assert self.process.poll() is None, (self.home / "gateway.log").read_text()[-3000:]
@@ -233,13 +232,16 @@ def _stay_connected(link):
 
 
 @contextlib.contextmanager
-def real_gateway(folder, agents=(), tools=None, *, config=None, telegram=False, release=None, mains=None):
+def real_gateway(
+    folder, agents=(), tools=None, *, config=None, telegram=False, release=None, mains=None, more_chats=False
+):
     """`agents` are those besides main: ids, or a map from id to settings.
 
     `tools` is the config's block, and `config` any other change to it. `release` names an older OpenClaw.
-    `mains` are the agents that have Telegram chats.
+    `mains` are the agents that have Telegram chats. `more_chats` adds Feishu and WeChat to Telegram.
     """
     agents = agents if isinstance(agents, dict) else {name: {} for name in agents}
+    agents = {**agents, WECHAT_AGENT: {}} if more_chats else agents
     mains = mains or (["main", CODER] if telegram and not release else ["main"])
     with contextlib.ExitStack() as stack:
         stack.callback(locks.release, locks.acquire(TOOLS / "gateway.lock"))
@@ -250,6 +252,9 @@ def real_gateway(folder, agents=(), tools=None, *, config=None, telegram=False, 
             gateway.chats = Chats(stack.enter_context(Telegram()), mains)
             stack.callback(gateway.chats.telegram.shutdown)
             gateway.configure(gateway.chats.config())
+        if more_chats:
+            gateway.more_chats = MoreChats(gateway, stack)
+            gateway.configure(gateway.more_chats.config(gateway.chats.config()))
         gateway.configure(merged({"tools": tools or {}}, config or {}))
         stack.callback(gateway.stop)
         gateway.start()

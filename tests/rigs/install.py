@@ -28,6 +28,7 @@ ACP = [
     "opencode-ai@1.19.5",
     "@qwen-code/qwen-code@0.24.4",
 ]
+CHANNELS = ["@openclaw/feishu@2026.9.5", "@tencent-weixin/openclaw-weixin@2.4.9"]
 SYSTEM = ["chromium", "fonts-noto-cjk", "git", "iproute2", "procps", "libevent-core-2.1-7", "libutempter0"]
 SYSTEM += [
     "wine",
@@ -66,6 +67,11 @@ def npm(folder, packages):
     )
 
 
+def plugins(folder, packages):
+    """Without the copy of OpenClaw that each names as its peer: the gateway that loads them provides it."""
+    npm(folder, ["--legacy-peer-deps", *packages])
+
+
 def debian(folder, packages):
     """A copy of a Debian package for the tests alone, whatever the machine already has."""
     call("apt-get", "download", *packages, cwd=folder)
@@ -89,6 +95,7 @@ PROGRAMS = {
     "codex-0.155.1": (npm, ["@openai/codex@0.155.1"]),
     "openclaw-2026.8.2": (npm, ["openclaw@2026.8.2"]),
     "acp": (npm, ACP),
+    "channels": (plugins, CHANNELS),
 }
 
 

@@ -33,6 +33,8 @@ def join(gateway, main, agent="main"):
         woken = [other for other in gateway.mains if other.run and f"{other.run} " in request.prompt]
         woken = woken or [other for other in gateway.mains if f"[cron:{other.job} " in request.prompt]
         own = [other for other in gateway.mains if request.session.startswith(other.session)]
+        if not (woken or own) and "[Inter-session message]" in json.dumps(request.body["messages"][-2:]):
+            return "REPLY_SKIP"  # a job's send has failed, and OpenClaw tells the job's own session
         return (woken or own)[-1](request)
 
     def sum_up(request):
@@ -88,7 +90,7 @@ class Lead:
         found, document = [], None
         for post in self.chat.posts():
             document = post if post.file and post.file.endswith((".docx", ".md")) else document
-            if re.search("^✓ |：已取消$", post.text, re.M):
+            if re.search("^✓ |：已取消$", post.text, re.M) and not post.text.startswith("⏳"):
                 name, content = (document.file, document.content) if document else (None, "")
                 found.append(post._replace(file=name, content=f"{post.text}\n{content}"))
                 document = None
@@ -161,6 +163,9 @@ class Lead:
             return self._run(request, orchestrate("wait", self.run, "--timeout", 0))
         if "[Inter-session message]" in json.dumps(request.body["messages"][-2:]):
             return "REPLY_SKIP"
+        if pressed := re.findall(r"baton (press \S+ \w+ \d+)", request.prompt):
+            assert "`baton press" in self.skill
+            return self._run(request, orchestrate(*pressed[-1].split()))
         assert self.message in request.prompt, f"no user asked for this turn: {request.prompt}"
         if self.skill:
             return self._act(request)
@@ -232,6 +237,8 @@ class Lead:
             return "NO_REPLY"
         if "delivered to the user separately" in foot:
             reply = DELIVERED
+        elif "Tell the user only this: " in foot:
+            reply = foot.rpartition("only this: ")[2].split("\n")[0]
         elif "end your turn with one line" in foot:
             reply = " ".join([PROGRESS, *re.findall(r"^Tell the user that (.*)", foot, re.M)])
         else:

@@ -6,6 +6,7 @@ that were selected are played, and each then reports its own outcome. The `gatew
     release="2026.8.2"    an older OpenClaw
     config={...}          a change to the config; the tests with the same change play together
     alone=True            nothing else at the same time, and last
+    more_chats=True       Feishu and WeChat too: see more_chats.py
     slow=True             starts before the others
 
 A case is played again, on a new gateway, only if it ended in `Jammed`. Any other failure stands. So wait
@@ -23,6 +24,8 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from baton.core.store.run import Run
+from baton.driver.chat.state import Chat
 from rigs.gateway import Jammed, real_gateway
 from rigs.gateway_model import briefs, worker
 from rigs.main_agent import Lead
@@ -138,7 +141,7 @@ class GatewayScene:
             self.gateway.raise_if_jammed()
             test(scene=self, **arguments)
             for lead in self._leads:
-                lead.until(lambda lead=lead: not lead.run or not self.gateway.jobs(lead.run), 200, "no job")
+                lead.until(lambda lead=lead: self._is_tidy(lead), 200, "no job")
             self._free.extend(agent for agent in self._heard if agent in STAFF)
         except Exception as error:
             self.error = error
@@ -147,6 +150,13 @@ class GatewayScene:
                 hold.release()
             self.seconds = time.monotonic() - began
             (self.folder / "transcript.txt").write_text(f"{self.error!r}\n{self.transcript()}", "utf-8")
+
+    def _is_tidy(self, lead):
+        """A job stays only to remind the user of a question."""
+        if not lead.run or not self.gateway.jobs(lead.run):
+            return True
+        with contextlib.closing(Run(Path(lead.run))) as run:
+            return bool(run.questions() and Chat(run).remind_at)
 
     def verify(self):
         if self.error:
@@ -181,10 +191,16 @@ def play_all(items, folder):
     """The finished scene of each of these pytest items."""
     scenes = {}
     for release, tests in _grouped(items, lambda item: _wish(item, "release") or ""):
+        more = any(_wish(item, "more_chats") for item in tests)
         for number in range(GATEWAYS):
             home = folder / f"{release or 'latest'}-{number}"
             with real_gateway(
-                home, AGENTS, OPEN if release else None, telegram=True, release=release or None
+                home,
+                AGENTS,
+                OPEN if release else None,
+                telegram=True,
+                release=release or None,
+                more_chats=more,
             ) as gateway:
                 _play_on(gateway, home, tests, scenes)
             tests = [item for item in tests if isinstance(scenes[item].error, Jammed)]

@@ -12,13 +12,14 @@ ACCEPTED = {"status": "accepted"}
 
 class Job:
     def __init__(self, office, number=1):
-        self.office, self.number, self.state, self.calls = office, number, None, []
+        self.office, self.number, self.calls = office, number, []
+        self.state = self.status = None  # what OpenClaw keeps of the last run
 
     def round(self, more=1, results=None):
-        os.environ["BATON_JOB"] = json.dumps([self.state, more, results])
+        os.environ["BATON_JOB"] = json.dumps([self.state, more, results, self.status])
         return json.loads(script_job.serve(self.office.open(), self.number).text)
 
-    def shift(self, result=ACCEPTED, survives=True):
+    def shift(self, result=ACCEPTED, survives=True, arrives=True):
         """One run of the script, which does not wait for workers. Gives its last answer.
 
         Each round is given a moment of its own, so a busy machine cannot end the shift early.
@@ -28,7 +29,9 @@ class Job:
             self.calls += answer["calls"]
             more = {**answer["more"], "until": self.office.open().now() + 0.05}
             answer = self.round({**more, "calls": 0}, [result] * len(answer["calls"]))
-        self.state = answer.get("state", self.state) if survives else self.state
+        if survives:
+            self.state = answer.get("state", self.state)
+            self.status = "delivered" if answer.get("notify") and arrives else "not-delivered"
         return answer
 
     def word(self, **options):

@@ -15,6 +15,8 @@ from typing import NamedTuple, Optional
 
 from rigs.cli_model import Handler
 
+_NO_POSTS = ("sendChatAction", "editMessageReplyMarkup")
+
 
 class Place(NamedTuple):
     """Where a user talks to a bot: in private, or in a topic of a forum."""
@@ -49,20 +51,41 @@ class Telegram(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.polling = set()  # the bots that have asked for updates
+        self.refuses_once = set()  # a message that holds one of these texts gets an error, the first time
+        self._keyboards = {}  # by message id
         self._posts, self._updates = {}, {}  # by message id; by bot
         self._ids, self._news = itertools.count(1), threading.Condition()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def say(self, place, text):
-        sender = {"id": place.user, "is_bot": False, "first_name": f"U{place.user}"}
+        sender = _user(place.user)
         message = {**_message(next(self._ids), place.chat, place.topic), "from": sender, "text": text}
         if place.group:
             mention = f"@{_bot(place.bot)['username']}"
             message["text"] = f"{mention} {text}"
             message["entities"] = [{"type": "mention", "offset": 0, "length": len(mention)}]
+        self._push(place.bot, message=message)
+
+    def with_buttons(self, place):
+        """The id of the last message there that came with buttons."""
+        here = self.posts(place)
+        return next(
+            (number for number in reversed(list(self._keyboards)) if self._posts.get(number) in here), None
+        )
+
+    def press(self, place, number, label):
+        keyboard = self._keyboards[number]
+        (data,) = (
+            key["callback_data"] for row in keyboard["inline_keyboard"] for key in row if key["text"] == label
+        )
+        message = {**_message(number, place.chat, place.topic), "from": _bot(place.bot)}
+        message.update(text=self._posts[number].text, reply_markup=keyboard)
+        query = {"id": str(next(self._ids)), "from": _user(place.user), "chat_instance": "1"}
+        self._push(place.bot, callback_query={**query, "message": message, "data": data})
+
+    def _push(self, bot, **update):
         with self._news:
-            update = {"update_id": next(self._ids), "message": message}
-            self._updates.setdefault(place.bot, []).append(update)
+            self._updates.setdefault(bot, []).append({"update_id": next(self._ids), **update})
             self._news.notify_all()
 
     def posts(self, place=None):
@@ -82,7 +105,7 @@ class Telegram(ThreadingHTTPServer):
             return {"url": "", "pending_update_count": 0}
         if method == "deleteMessage":
             self._posts.pop(int(args["message_id"]), None)
-        elif method.startswith(("send", "editMessage")) and method != "sendChatAction":
+        elif method.startswith(("send", "editMessage")) and method not in _NO_POSTS:
             return self._post(bot, args)
         return True
 
@@ -102,8 +125,14 @@ class Telegram(ThreadingHTTPServer):
         text = args.get("text") or args.get("caption") or ""
         if args.get("parse_mode") == "HTML":
             text = html.unescape(re.sub(r"<[^<>]*>", "", text))
+        if markup := args.get("reply_markup"):
+            self._keyboards[number] = json.loads(markup) if isinstance(markup, str) else markup
         self._posts[number] = Post(time.time(), bot, chat, topic, text, args.get("file"), args.get("content"))
         return {**_message(number, chat, topic), "from": _bot(bot), "text": text}
+
+
+def _user(number):
+    return {"id": number, "is_bot": False, "first_name": f"U{number}"}
 
 
 def _bot(number):
@@ -128,8 +157,13 @@ class _Handler(Handler):
         kind, data = self.headers.get("Content-Type", ""), self._body()
         args = _form(kind, data) if kind.startswith("multipart") else json.loads(data or "{}")
         bot, method = re.match(r"/bot(\d+):[^/]*/(\w+)", self.path).groups()
+        refused = {text for text in self.server.refuses_once if text in args.get("text", "")}
+        if refused:
+            self.server.refuses_once -= refused
+            error = {"ok": False, "error_code": 400, "description": "Bad Request: try again"}
+            return self.reply(400, "application/json", json.dumps(error))
         result = self.server.answer(int(bot), method, args)
-        self.reply(200, "application/json", json.dumps({"ok": True, "result": result}))
+        return self.reply(200, "application/json", json.dumps({"ok": True, "result": result}))
 
     do_GET = do_POST
 
@@ -155,13 +189,13 @@ def _form(kind, data):
     for part in email.message_from_bytes(head + data, policy=email.policy.HTTP).iter_parts():
         data = part.get_payload(decode=True)
         if part.get_filename():
-            args.update(file=part.get_filename(), content=_text_of_file(data))
+            args.update(file=part.get_filename(), content=text_of_file(data))
         else:
             args[part.get_param("name", header="content-disposition")] = data.decode("utf-8", "replace")
     return args
 
 
-def _text_of_file(data):
+def text_of_file(data):
     """Of a Word document, its paragraphs."""
     if not data.startswith(b"PK"):
         return data.decode("utf-8", "replace")

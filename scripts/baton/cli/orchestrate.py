@@ -19,6 +19,7 @@ COMMANDS = {
     "courier": ("cli.runs.courier", ""),  # for the script job alone
     "retry": ("cli.steer.retry", "try failed tasks again, or answer a question"),
     "accept": ("cli.steer.accept", "take a result as it is: approve it, or overrule a gate"),
+    "press": ("cli.steer.press", "take the option of a button that the user pressed in the chat"),
     "add": ("cli.steer.add", "add tasks to a live or ended run"),
     "amend": ("cli.steer.amend", "change a task's instruction"),
     "cancel": ("cli.steer.cancel", "end a run, keeping what has finished, or drop one task"),

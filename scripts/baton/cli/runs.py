@@ -15,6 +15,7 @@ from baton.driver.chat.decide import WOKEN
 from baton.driver.chat.script_job import serve
 from baton.driver.plans import open_plan
 from baton.driver.wiring import engine_for
+from baton.keys import progress
 
 
 def start(parser: Parser, argv: list[str]) -> Output:
@@ -45,8 +46,11 @@ def wait(parser: Parser, argv: list[str]) -> Output:
     parser.add_argument("--woken", choices=WOKEN, default="", help="in a woken turn: what became of its job")
     parser.add_argument("--no-job", action="store_true", help="the printed job could not be added")
     parser.add_argument("--background", action="store_true", help="end when the model has something to do")
+    parser.add_argument("--progress", choices=("on", "off"), help="whether a job posts progress in the chat")
     args = parser.parse_args(argv)
-    run = chosen_run(args, prefers=("needs_user", "running"))
+    run = chosen_run(args, prefers=("running",) if args.progress else ("needs_user", "running"))
+    if args.progress:
+        progress.switch(run, args.progress == "on")
     if args.background:
         return trigger.await_news(run)
     for task_id in args.refused:

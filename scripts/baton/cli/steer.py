@@ -13,9 +13,12 @@ from baton.core.control.cancelling import stop_without_ledger
 from baton.core.store.ledger import DamagedLedger
 from baton.core.store.run import Run
 from baton.driver import drive
-from baton.driver.arguments import add_plan_options, add_run, add_start_options, start_settings
+from baton.driver.advice import show
+from baton.driver.arguments import add_out, add_plan_options, add_run, add_start_options, start_settings
+from baton.driver.chat import buttons
+from baton.driver.chat.words import say
 from baton.driver.plans import add_plan, hand_over
-from baton.driver.wiring import engine_for, engine_to_cancel
+from baton.driver.wiring import engine_for, engine_to_cancel, hooks_for
 from baton.report import history
 
 
@@ -75,6 +78,23 @@ def cancel(parser: Parser, argv: list[str]) -> Output:
             return said._replace(status=NOT_YET if change.still_working else GOOD)
         warnings = [f"{name}: {run.tasks[name].note}" for name in answers.cancel(engine)]
         return drive.closed(engine, args.json, warnings)._replace(status=NOT_YET if warnings else GOOD)
+
+
+def press(parser: Parser, argv: list[str]) -> Output:
+    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("key", metavar="KEY", help="as the button gave it")
+    parser.add_argument("number", metavar="N", type=int, help="the same")
+    add_sender(parser)
+    add_out(parser)
+    args = parser.parse_args(argv)
+    run = chosen_run(args)
+    option = buttons.pressed(run, args.key, args.number)
+    if not option:
+        step = f"Next: make no call. Tell the user only this: {say(run.lang, 'old_press')}"
+        return show(run, hooks_for(run), args.json, [step], results=False)._replace(status=NOT_YET)
+    verb, *words = option.argv
+    take = {"retry": retry, "accept": accept, "cancel": cancel}[verb]
+    return take(Parser(prog=parser.prog), [str(run.folder), *words, *(["--json"] if args.json else [])])
 
 
 def log(parser: Parser, argv: list[str]) -> Output:

@@ -14,13 +14,16 @@ from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work.results import artifacts, result_text
 from baton.core.work.secrets import hide
+from baton.driver.chat import channels
 from baton.driver.chat.origin import sender_of
 from baton.driver.chat.routes import tool_setting
 from baton.driver.chat.words import say
 from baton.openclaw.host import Host
+from baton.report.sharing import document_path
 from baton.report.status import attachment
 
-MAX_FILES, MAX_BYTES, MAX_NAMED = 10, 5 * MIB, 10
+MAX_BYTES, MAX_NAMED = 5 * MIB, 10
+ZIP_ENTRY_BYTES = 2_000  # more than a zip adds to any one file
 
 # OpenClaw goes by a file's content as well as by its name.
 _TEXT = {".md", ".txt", ".csv", ".json", ".yaml", ".yml"}
@@ -54,14 +57,41 @@ def judged(run: Run, question: Question) -> Task | None:
     return task if result_text(run, task) else None
 
 
-def split(run: Run, host: Host, files: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to attach, and those that can only be named."""
+def split(
+    run: Run, host: Host, files: Sequence[Path], room: int | None = None
+) -> tuple[list[Path], list[Path]]:
+    """The files to attach, and those that can only be named.
+
+    `room` is how many the message can have, by default a reply. Files beyond that are packed into the last.
+    """
+    room = channels.of_run(run).room_for_files("", is_reply=True) if room is None else room
     workspace = _confining_workspace(run, host) if files else None
-    attached: list[Path] = []
-    for path in files:
-        if len(attached) < MAX_FILES and path.is_relative_to(workspace or path) and _is_accepted(run, path):
-            attached.append(path)
-    return attached, [path for path in files if path not in attached]
+    going = [
+        path for path in files if room and path.is_relative_to(workspace or path) and _is_accepted(run, path)
+    ]
+    attached = going
+    if len(going) > room:
+        archive, packed = _pack(run, going[room - 1 :])
+        attached, going = [*going[: room - 1], archive], [*going[: room - 1], *packed]
+    return attached, [path for path in files if path not in going]
+
+
+def _pack(run: Run, files: Sequence[Path]) -> tuple[Path, list[Path]]:
+    """A zip of as many of the files as one attachment can hold, and which those are."""
+    import zipfile  # slow to import, and seldom needed
+
+    archive, left = document_path(run).with_suffix(".zip"), MAX_BYTES
+    packed: list[Path] = []
+    archive.parent.mkdir(exist_ok=True)
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as writer:
+        for path in files:
+            size = path.stat().st_size + ZIP_ENTRY_BYTES
+            if size <= left:
+                is_twin = path.name.casefold() in map(str.casefold, writer.namelist())
+                writer.write(path, f"{len(packed) + 1}/{path.name}" if is_twin else path.name)
+                packed.append(path)
+                left -= size
+    return archive, packed
 
 
 def media_lines(files: Sequence[Path]) -> list[str]:

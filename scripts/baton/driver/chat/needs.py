@@ -45,6 +45,7 @@ def note_questions(run: Run, shown: bool) -> None:
         if kept != chat.shown_questions:
             with run.lock():
                 chat.shown_questions = kept
+                chat.buttons = {key: mark for key, mark in chat.buttons.items() if mark in kept}
 
 
 def untold_news(run: Run) -> Sequence[str]:

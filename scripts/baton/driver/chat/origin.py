@@ -101,6 +101,8 @@ def _origin(key: str, asker: Any, last_route: Any) -> Origin:
     # Private chats share one session by default, and its route is that of whoever wrote last.
     is_theirs = _is_one_chat(key) or str(dig(asker, "senderId")) in destination.get("to", "").split(":")
     if not is_theirs or destination.get("channel") != channel:
-        destination = {"accountId": str(dig(asker, "senderIdentity", "accountId") or "default")}
+        # WeChat's messages name neither the sender nor the account.
+        routed = destination.get("accountId") if destination.get("channel") == channel else None
+        destination = {"accountId": str(dig(asker, "senderIdentity", "accountId") or routed or "default")}
     user = f"{channel}:{dig(asker, 'senderId')}" if dig(asker, "senderId") else ""
     return Origin(channel, destination, dig(asker, "senderIsOwner") is not False, user)

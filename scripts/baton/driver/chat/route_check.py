@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from baton.base.dig import dig
 from baton.base.findings import OK, WARN, Check
 from baton.base.text import one_line
-from baton.driver.chat import routes
+from baton.driver.chat import channels, routes
 from baton.driver.chat.origin import read_origin
 from baton.driver.chat.state import Origin
 from baton.openclaw.access.policy import describe, find_block
 from baton.openclaw.host import Host
 from baton.openclaw.setup import Setup
 
-# These plugins name their accounts themselves, so none can be the one called "default".
-_OWN_ACCOUNT_NAMES = ("openclaw-weixin", "dingtalk-connector")
 _NOT_CHANNELS = ("defaults", "modelByChannel")
 
 
@@ -41,11 +39,11 @@ def delivery_check(setup: Setup, sender: str, session: str | None, probe: bool) 
 
 def _configured_chats(setup: Setup, sender: str, session: str | None) -> Iterator[tuple[str, Origin]]:
     """The chats from which the config lets a user write: the owner's, if there is an owner."""
-    channels, owners = setup.config.get("channels"), setup.config.get("commands", "ownerAllowFrom")
+    configured, owners = setup.config.get("channels"), setup.config.get("commands", "ownerAllowFrom")
     names = [
         name
-        for name in (channels if isinstance(channels, dict) else ())
-        if name not in _NOT_CHANNELS and dig(channels, name, "enabled") is not False
+        for name in (configured if isinstance(configured, dict) else ())
+        if name not in _NOT_CHANNELS and dig(configured, name, "enabled") is not False
     ]
     for name in [name for name in names if f":{name}:" in (session or "")] or names:
         entries = [str(entry) for entry in owners] if isinstance(owners, list) else []
@@ -58,8 +56,6 @@ def _configured_chats(setup: Setup, sender: str, session: str | None) -> Iterato
 
 def _account(setup: Setup, sender: str, channel: str) -> str:
     """The account of the sender's bot: the one that is bound to it, else the channel's default one."""
-    if channel in _OWN_ACCOUNT_NAMES:
-        return "named"
     bindings, accounts = setup.config.get("bindings"), setup.config.get("channels", channel, "accounts")
     bound = [
         str(dig(binding, "match", "accountId"))
@@ -73,7 +69,7 @@ def _account(setup: Setup, sender: str, channel: str) -> str:
 
 def _advice(setup: Setup, sender: str, session: str | None, origin: Origin, facts: routes.Facts) -> str:
     """What the user could change for a better route. Empty if there is none to be had."""
-    cannot_rename = facts.named_bot_dm and origin.channel in _OWN_ACCOUNT_NAMES
+    cannot_rename = facts.named_bot_dm and channels.named(origin.channel).names_accounts
     has_triggers = setup.release.has("triggers")
     best = routes.choose(facts._replace(no_jobs="", triggers=has_triggers, named_bot_dm=cannot_rename))
     if best == routes.choose(facts):
@@ -95,5 +91,5 @@ def _changes(
         yield f"let {describe(block.keys, sender)} keep the automations tool"
     if setup.release.has("triggers") and not facts.triggers:
         yield "set cron.triggers.enabled to true"
-    if facts.named_bot_dm and origin.channel not in _OWN_ACCOUNT_NAMES:
+    if facts.named_bot_dm and not channels.named(origin.channel).names_accounts:
         yield f'ask in a group, or rename this bot to "default" in channels.{channel}.accounts and bindings'

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from baton.base.errors import BatonError
+from baton.driver.chat import channels
 from baton.driver.chat.state import Origin
 from baton.openclaw.access.policy import AGENT, find_block, setting
 from baton.openclaw.host import Host
@@ -64,6 +65,7 @@ def facts_of(host: Host, agent: str, session: str | None, origin: Origin) -> Fac
     triggers = host.setting("cron", "triggers", "enabled")
     triggers = release.has("triggers_by_default") if triggers is None else triggers
     account = origin.destination.get("accountId", "default")
+    is_named = account != "default" or channels.named(origin.channel).names_accounts
     return Facts(
         unattended=parts[:1] in (["cron"], ["subagent"]),
         no_jobs=_why_no_jobs(host, agent, session, origin),
@@ -72,7 +74,7 @@ def facts_of(host: Host, agent: str, session: str | None, origin: Origin) -> Fac
         jobs_add_jobs=not release.has("woken_turn_adds_no_job"),
         on_channel=bool(origin.channel),
         has_destination="to" in origin.destination,
-        named_bot_dm=account != "default" and not {"group", "channel"} & set(parts),
+        named_bot_dm=is_named and not {"group", "channel"} & set(parts),
         exit_wakes=tool_setting(host, agent, "exec", "notifyOnExit") is not False,
     )
 

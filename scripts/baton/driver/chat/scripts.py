@@ -13,11 +13,13 @@ import string
 from baton.openclaw.host import js_string
 
 COURIER = """
+let job = (await automations({action: 'list'})).jobs.find(one => one.name == NAME),
+    answer = {more: 1}, failures = 0, results;
 // Ask `orchestrate.py courier` what to do, make those calls, and go round again while it says `more`.
-let answer = {more: 1}, failures = 0, results;
 do try {
-    // The courier gets back the state of the job's last run, its own `more`, and what the calls gave.
-    let handed = JSON.stringify([trigger.state, answer.more, results]),
+    // The courier gets back the `state` of the job's last run, its own `more`, what the calls gave, and
+    // whether the last run's message went out.
+    let handed = JSON.stringify([trigger.state, answer.more, results, job?.lastDeliveryStatus]),
         output = await exec({command: COMMAND, yieldMs: 12e4, env: {BATON_JOB: handed}});
     // A shell's profile may print something first.
     answer = JSON.parse(/^{.*/m.exec(output.aggregated)[0]);
@@ -26,9 +28,7 @@ do try {
 } catch {
     if (++failures > 2) answer = {end: 1, notify: FAILED}
 } while (answer.more);
-if (answer.end)
-    for (let job of (await automations({action: 'list'})).jobs)
-        if (job.name == NAME) await automations({action: 'remove', jobId: job.id});
+if (answer.end && job) await automations({action: 'remove', jobId: job.id});
 // OpenClaw posts any `notify`, keeps any `state`, and runs the job again a second later.
 return answer
 """

@@ -20,6 +20,14 @@ class Origin(NamedTuple):
     user: str = ""  # the channel and the sender's id there, where OpenClaw gives one
 
 
+class Told(NamedTuple):
+    """What the user has had. See the values of the same names in `Chat`."""
+
+    told_end: float = 0.0
+    told_results: Sequence[str] = ()
+    shown_questions: Sequence[str] = ()
+
+
 class Message(NamedTuple):
     """What a script job was last given for the user. It is kept until it is known to have gone out."""
 
@@ -39,12 +47,18 @@ class Chat(State):
     told_news = Stored("told_news", 0)  # how much of the run's `news`
     stopping = Stored("stopping", False)  # a `cancel` in the chat is under way, and will tell them itself
     shown_questions: Stored[Sequence[str]] = Stored("shown", [])
+    last_word = Stored("last_word", 0.0)  # when the job last posted, or began
+    remind_at = Stored("remind_at", 0.0)  # when the open questions get their one reminder
+    buttons: Stored[Mapping[str, str]] = Stored("buttons", {})  # the question for each key of buttons.py
 
     # The script job. A job that was told to end may still be leaving, so the next one gets a new number.
     job_number = Stored("job_number", 1)
     job_heard = Stored("job_heard", 0)  # the number of the last job that ran
     job_offers = Stored("job_offers", 0)  # how often the model was asked to add one since then
     message = StoredRecord("job_message", Message())
+    told_before = StoredRecord("told_before", Told())  # to go back to, if that message does not arrive
+    failed_posts = Stored("failed_posts", 0)  # in a row
+    post_again_at = Stored("post_again_at", 0.0)
 
     # Waking the model
     wake_offers = Stored("wake_job", 0)  # how often it was asked to add a trigger or a timed job
@@ -64,7 +78,12 @@ class Chat(State):
         """The file that the script job holds during a round."""
         return f"job-{self.job_number}.lock"
 
+    @property
+    def told(self) -> Told:
+        return Told(self.told_end, list(self.told_results), list(self.shown_questions))
+
     def start_afresh(self) -> None:
         """The run has ended. If it is opened again, nothing of how it was carried on holds."""
+        self.last_word = self.remind_at = 0.0
         self.job_offers = self.wake_offers = self.spare_waits = 0
         self.timer, self.driver_asked, self.handed_over = [0, 0.0], [0, 0.0], False

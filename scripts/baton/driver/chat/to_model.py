@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from baton.base.shell import command
 from baton.base.text import fenced
 from baton.driver import advice
-from baton.driver.chat import attachments, needs, quoting, routes, summing_up, wakeups
+from baton.driver.chat import attachments, channels, needs, quoting, routes, summing_up, wakeups
 from baton.driver.chat.decide import Action, Ending
 from baton.driver.chat.reader import Reader
 from baton.driver.chat.to_user import Message
@@ -82,7 +83,18 @@ def ending(reader: Reader, kind: Ending, message: Message | None) -> list[str]:
             *attachments.advice(run, *attachments.split(run, reader.host, files), woken),
         ]
     step = PASS_ON + advice.after_the_end(run) if run.ended else f"{advice.next_step(run)}\n{ASK_SO}"
-    return [step, *attachments.advice(run, message.files, woken=woken)]
+    return [step, *_if_too_late(reader), *attachments.advice(run, message.files, woken=woken)]
+
+
+def _if_too_late(reader: Reader) -> list[str]:
+    """Some channels drop a message that comes long after the user's last, and tell nobody."""
+    run, hours = reader.run, channels.of_run(reader.run).hours
+    if not reader.woken or run.now() - run.created < hours * 3600:
+        return []
+    return [
+        f"This channel may drop a message that comes over {hours:g} h after the user's last. When they next "
+        f"write, unless they have seen this, begin with: {command('orchestrate', 'report', run.folder)}"
+    ]
 
 
 def shown(message: Message) -> str:

@@ -5,6 +5,7 @@ A script job posts these as they are. On the other routes a model is given them 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from baton.core.store.run import Run
 from baton.core.work import answer, results
 from baton.core.work.secrets import hide
 from baton.driver.advice import others_for_failed
-from baton.driver.chat import attachments, quoting, roll_call
+from baton.driver.chat import attachments, channels, quoting, roll_call
 from baton.driver.chat.quoting import fitting, phrase, size
 from baton.driver.chat.state import Chat
 from baton.driver.chat.words import say
@@ -28,7 +29,9 @@ from baton.report.status import Attached, attachment
 
 # A text up to WHOLE_BYTES is given whole. Of a longer one, the chat gets only the opening.
 WHOLE_BYTES, OPENING_BYTES = 4_800, 1_500
+TRIES_WITH_FILES = 2  # a file may be why a job's message does not go out, so later tries only name them
 FLAG_BYTES, SECTION_BYTES, MAX_QUESTIONS = 3_600, 2_400, 5
+_WIDE_TABLE = r"(?m)^(?:\| ?:?-+:? ?){5,}"  # as a block of code, five columns are more than a phone shows
 
 
 class Message(NamedTuple):
@@ -43,7 +46,7 @@ def has_outcome(run: Run) -> bool:
     """Whether a run that only waits to hear of a retry has results that the user is yet to get."""
     if run.ended or run.playbook_name or not answer.is_settled(run) or summary.is_under_way(run):
         return False
-    return bool(run.questions() and _untold(run))
+    return bool(run.questions() and untold(run))
 
 
 def has_had_ending(run: Run) -> bool:
@@ -56,8 +59,11 @@ def note_told(run: Run) -> None:
         Chat(run).told_results = [_mark(task) for task in answer.work(run) if task.state == "done"]
 
 
-def outcome(engine: Engine, host: Host) -> Message:
-    """What came of the run, without the results that the user has had before."""
+def outcome(engine: Engine, host: Host, is_reply: bool = False) -> Message:
+    """What came of the run, without the results that the user has had before.
+
+    `is_reply` says that it goes out in a turn that the user began.
+    """
     if not engine.run.ended:  # the engine writes the document only for a new question, and at the end
         engine.write_report(engine.run, engine.hooks)
     draft = _Draft(engine)
@@ -65,20 +71,28 @@ def outcome(engine: Engine, host: Host) -> Message:
         draft.add_playbooks_ending()
     else:
         draft.add_plans_outcome()
-    return draft.finish(host)
+    return draft.finish(host, is_reply)
 
 
-def asking(engine: Engine, questions: Sequence[Question], host: Host) -> Message:
+def asking(
+    engine: Engine, questions: Sequence[Question], host: Host, is_reply: bool = False, again: bool = False
+) -> Message:
     draft = _Draft(engine)
+    draft.parts.append(headline(engine.run, say(engine.run.lang, "reminder" if again else "needs_you")))
     draft.add_questions(questions)
-    return draft.finish(host)
+    return draft.finish(host, is_reply)
+
+
+def headline(run: Run, standing: str) -> str:
+    goal = quoting.sentences(phrase(hide(run, run.goal)), 240).rstrip("。.")
+    return say(run.lang, "colon").join(filter(None, [goal, standing]))
 
 
 def _mark(task: Task) -> str:
     return f"{task.id}:{task.attempt}"
 
 
-def _untold(run: Run) -> list[Task]:
+def untold(run: Run) -> list[Task]:
     told = set(Chat(run).told_results)
     return [task for task in answer.work(run) if task.state == "done" and _mark(task) not in told]
 
@@ -88,21 +102,25 @@ class _Draft:
 
     def __init__(self, engine: Engine) -> None:
         self.run, self.hooks, self.lang = engine.run, engine.hooks, engine.run.lang
+        self.channel = channels.of_run(engine.run)
         self.parts: list[str] = []
         self.files: list[Path] = []
         self.needs_document = False
 
-    def finish(self, host: Host) -> Message:
+    def finish(self, host: Host, is_reply: bool) -> Message:
         run = self.run
         document = [Path(attachment(run))] if self.needs_document else []
-        attached, named = attachments.split(run, host, [*document, *self.files])
+        room = self.channel.room_for_files("\n\n".join(self.parts), is_reply)
+        if Chat(run).failed_posts >= TRIES_WITH_FILES and not is_reply:
+            room = 0
+        attached, named = attachments.split(run, host, [*document, *self.files], room)
         if named:
             self.parts.append(f"{say(self.lang, 'not_attached')}\n{attachments.listing(run, named)}")
         return Message(quoting.inert("\n\n".join(filter(None, map(str.strip, self.parts)))), attached)
 
     def add_plans_outcome(self) -> None:
         run = self.run
-        fresh, missing = _untold(run), answer.missing(run)
+        fresh, missing = untold(run), answer.missing(run)
         done = [task for task in answer.work(run) if task.state == "done"]
         new_ids = {task.id for task in fresh}
         old_ids = {task.id for task in done} - new_ids
@@ -140,7 +158,6 @@ class _Draft:
 
     def add_questions(self, questions: Sequence[Question]) -> None:
         run = self.run
-        self._add_headline("needs_you")
         # Tasks that could not be done for one cause, such as an empty balance, make one line.
         keys = {question.task for question in questions if question.kind == "refused"}
         gaps = [gap for gap in answer.missing(run) if gap.task.id in keys]
@@ -157,14 +174,14 @@ class _Draft:
         return "all_done" if not has_gaps else "partly_done" if has_results else "not_done"
 
     def _add_headline(self, key: str) -> None:
-        goal = quoting.sentences(phrase(hide(self.run, self.run.goal)), 240).rstrip("。.")
-        self.parts.append(say(self.lang, "colon").join(filter(None, [goal, say(self.lang, key)])))
+        self.parts.append(headline(self.run, say(self.lang, key)))
 
     def _add_answer(self, given: answer.Answer) -> Sequence[answer.Flag]:
         """Returns the flags that what was added does not account for."""
         run = self.run
         author = run.name_of(given.task.agent) if given.task else say(self.lang, "the_summary")
-        if size(given.body) <= WHOLE_BYTES:
+        if size(given.body) <= WHOLE_BYTES and len(given.body) <= self.channel.chars:
+            self.needs_document |= not self.channel.tables and bool(re.search(_WIDE_TABLE, given.body))
             self.parts.append(quoting.block(run, given.body, author))
             return given.flags
         shown = _opening(given.body)

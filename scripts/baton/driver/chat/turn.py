@@ -134,7 +134,7 @@ class Conversation:
         driver, trouble = self._ask_for_driver()
         calls = [*stops, *self.sessions.calls(), *driver]
         own = [advice.own_task(job) for job in self.sessions.own_jobs(run)]
-        has_outcome = to_user.has_outcome(run) and not (route == "script" and reader.job_at_work)
+        has_outcome = to_user.has_outcome(run) and not (route == "script" and self._job_delivers())
         if has_outcome and (request := self._request_summary(stops)):
             return request
         now, news = self._situation(waited, bool(calls), bool(own), has_outcome), self._news()
@@ -159,13 +159,13 @@ class Conversation:
     def _message(self, is_outcome: bool) -> to_user.Message | None:
         """What the user is to be given now. A split that awaits their consent is the model's to show."""
         if is_outcome:
-            message = to_user.outcome(self.engine, self.host)
+            message = to_user.outcome(self.engine, self.host, is_reply=not self.reader.woken)
             to_user.note_told(self.run)
             return message
         questions = needs.new_questions(self.run)
         if not questions or any(question.kind in ("consent", "paused") for question in questions):
             return None
-        return to_user.asking(self.engine, questions, self.host)
+        return to_user.asking(self.engine, questions, self.host, is_reply=not self.reader.woken)
 
     def _request_summary(self, stops: list[Call]) -> Step | None:
         """The step that has the model word the answer, if that is still to be done."""
@@ -204,6 +204,8 @@ class Conversation:
 
     def _job_delivers(self) -> bool:
         """A model that has just cancelled the run tells the user itself. A terminal reaches no chat."""
+        if in_exec() and self.chat.failed_posts:  # the job's messages do not arrive, and this reply may
+            return False
         if in_exec():
             return self.reader.job_at_work and not (self.has_cancelled and self.run.state == "cancelled")
         return self.chat.job_heard == self.chat.job_number

@@ -55,6 +55,21 @@ say = Words(
             "Once that is put right, tell me to try again. Or tell me to do without it.",
             "处理好后告诉我即可重试；不需要了也请告诉我。",
         ),
+        # While the run goes on
+        "under_way": (
+            "{done} of {total} done after {minutes} minutes",
+            "已进行 {minutes} 分钟，{total} 项完成 {done} 项",
+        ),
+        "still_at_it": ("Still at work: {who}", "还在做：{who}"),
+        "agents": ("{count} agents", "{count} 位"),
+        "can_mute": ("Tell me if you only want the answer.", "不想收到进度的话，告诉我即可。"),
+        "reminder": ("still waits for you", "还在等你答复"),
+        "press": ("Or press a button:", "也可以直接点选："),
+        "press_for": ("Or press a button ({who}):", "也可以直接点选（{who}）："),
+        "old_press": (
+            "That question has been settled already, so this press changes nothing.",
+            "这个问题已经处理过了，这次点击不会改变任何结果。",
+        ),
         # What is left to the document
         "see_document": ("see the document", "详见附件"),
         "too_long": (

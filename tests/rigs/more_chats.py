@@ -1,0 +1,95 @@
+"""Feishu and WeChat on a test gateway: the real plugins, against loopback stand-ins for the services.
+
+Each chat is for one case, and has the `say`, `posts` and `session` of a Telegram chat.
+"""
+
+from rigs.feishu import Feishu, Place, open_id
+from rigs.telegram import Post, text_of_file
+from rigs.tools import TOOLS
+from rigs.wechat import WeChat, user_id
+
+BOT, USER = "desk", "li"  # the bot's account is not named "default", as in OpenClaw's own example
+WECHAT_AGENT = "weixin"  # with default settings all its private chats share its main session
+PLUGINS = {"feishu": "@openclaw/feishu", "openclaw-weixin": "@tencent-weixin/openclaw-weixin"}
+
+
+class FeishuChat:
+    def __init__(self, service, place, session):
+        self.service, self.place, self.session = service, place, session
+
+    def say(self, text):
+        self.service.say(self.place, text)
+
+    def posts(self):
+        return [
+            Post(post.at, post.bot, post.chat, None, post.text, post.file, text_of_file(post.content or b""))
+            for post in self.service.posts(self.place)
+        ]
+
+    def buttons(self):
+        return next((post for post in reversed(self.service.posts(self.place)) if post.buttons), None)
+
+    def press(self, post, label):
+        self.service.press(self.place, post, label)
+
+
+class WeChatChat:
+    session = f"agent:{WECHAT_AGENT}:main"
+
+    def __init__(self, service):
+        self.service = service
+
+    def say(self, text):
+        self.service.say(USER, text)
+
+    def posts(self):
+        return [Post(post.at, 0, 0, None, post.text, post.file, "") for post in self.service.posts(USER)]
+
+
+class MoreChats:
+    def __init__(self, gateway, stack):
+        self._feishu, self._wechat = (
+            stack.enter_context(Feishu(gateway.home, [BOT])),
+            stack.enter_context(WeChat()),
+        )
+        self._wechat.log_in(gateway.config.parent, USER)
+        gateway.env["NODE_EXTRA_CA_CERTS"] = str(self._feishu.certificate)
+
+    def is_connected(self):
+        return self._feishu.is_connected() and USER in self._wechat.polling
+
+    def feishu_private(self):
+        session = f"agent:main:feishu:direct:{open_id(BOT, USER)}"
+        return FeishuChat(self._feishu, Place(BOT, USER), session)
+
+    def feishu_group(self, name="team"):
+        return FeishuChat(self._feishu, Place(BOT, USER, name), f"agent:main:feishu:group:oc_{name}")
+
+    def wechat(self):
+        return WeChatChat(self._wechat)
+
+    def config(self, so_far):
+        """The change to the config. Its lists are those `so_far`, with more."""
+        owner, folder = open_id(BOT, USER), TOOLS / "channels/node_modules"
+        access = {"dmPolicy": "allowlist", "groupPolicy": "open", "allowFrom": [owner]}
+        bindings = [
+            {
+                "agentId": "main",
+                "match": {"channel": "feishu", "accountId": BOT},
+                "session": {"dmScope": "per-channel-peer"},
+            },
+            {"agentId": WECHAT_AGENT, "match": {"channel": "openclaw-weixin", "accountId": "*"}},
+        ]
+        owners = [f"feishu:{owner}", f"openclaw-weixin:{user_id(USER)}"]
+        return {
+            "plugins": {
+                "load": {"paths": [str(folder / package) for package in PLUGINS.values()]},
+                "entries": {name: {"enabled": True} for name in PLUGINS},
+            },
+            "channels": {
+                "feishu": {**self._feishu.config(), **access},
+                "openclaw-weixin": {"cdnBaseUrl": self._wechat.url},
+            },
+            "bindings": [*so_far["bindings"], *bindings],
+            "commands": {"ownerAllowFrom": [*so_far["commands"]["ownerAllowFrom"], *owners]},
+        }
