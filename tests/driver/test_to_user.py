@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from baton.core.playbook import Playbook
 from baton.core.work import answer
 from baton.driver.chat import quoting, to_user
 from baton.openclaw.host import Host
@@ -125,6 +126,25 @@ def test_a_worker_can_neither_mention_everyone_nor_give_a_directive(said):
 def test_ordinary_text_is_left_alone():
     text = "Write to ann@here.example or @allen: List<String> if a < b. On social media: fine."
     assert quoting.for_copying(quoting.inert(text)) == text
+
+
+class Room(Playbook):
+    def sections(self):
+        decision = ["[1] SQLite", "[2] Postgres", "Recommended: 1"]
+        return [("Decide (db)", decision), ("Stories", [f"Story {number} is done." for number in range(500)])]
+
+
+def test_a_playbooks_question_has_its_options_and_its_ending_has_whole_lines(tmp_path):
+    scene = Scene(tmp_path, "pm", playbook=Room)
+    scene.run.playbook_name = "room"
+    scene.run.ask("db", "Which database?", {"a": "SQLite", "b": "Postgres"})
+    text = to_user.asking(scene.engine, scene.run.questions(), Host({})).text
+    assert "Which database?\n\n- [1] SQLite\n- [2] Postgres\n- Recommended: 1\n\nReply here" in text
+    scene.run.unask("db")
+    scene.reply("pm", "The blueprint stands.\n[DONE]")
+    text, files = message(scene)
+    assert text.startswith("Test: done\n") and [path.name for path in files] == ["Test.docx"]
+    assert re.search(r"is done\.\n- \d+ more in the document\n\n✓ pm: The blueprint stands\.$", text)
 
 
 def test_a_long_question_keeps_its_end_and_a_permission_is_shown_exactly(tmp_path):

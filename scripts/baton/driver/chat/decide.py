@@ -40,7 +40,8 @@ class Situation(NamedTuple):
     ended: bool = False
     told: bool = False  # the ending has been delivered
     removal_ends_turn: bool = False  # an old release, where the job can go only after the delivery
-    new_question: bool = False
+    new_question: bool = False  # or results to give, in a run that only waits to hear of a retry
+    news: bool = False  # something that the user should hear at once, although it asks nothing
     stuck: bool = False  # only a person can move the run on
     idle: bool = False  # and no agent is left whose work could end meanwhile
     calls: bool = False  # this output has sends, or starts a driver
@@ -61,7 +62,7 @@ def decide(now: Situation) -> Orders:
         action: Action | None = "remove_job" if removes else None
         return Orders(action, "deliver" if not now.told else "silent" if now.woken else "delivered")
     if not now.calls and (now.idle or (now.stuck and now.route == "stay")):
-        return Orders(None, "silent" if now.woken and not now.new_question else "ask")
+        return Orders(None, "silent" if now.woken and not (now.new_question or now.news) else "ask")
     if _must_wait(now):
         return Orders("wait", "continue")
     return Orders(None if now.arranged else _ARRANGEMENTS.get(now.route), _parting(now))
@@ -70,7 +71,7 @@ def decide(now: Situation) -> Orders:
 def _must_wait(now: Situation) -> bool:
     if now.route == "stay" or now.backlog:
         return True
-    if now.new_question or (now.stuck and not now.calls):
+    if now.new_question or now.news or (now.stuck and not now.calls):
         return False
     return now.own_task or (now.may_block and (now.calls or not now.waited or now.spare_wait))
 
@@ -78,7 +79,7 @@ def _must_wait(now: Situation) -> bool:
 def _parting(now: Situation) -> Ending:
     if now.new_question:
         return "ask"
-    if not now.woken or now.route == "none":
+    if now.news or not now.woken or now.route == "none":
         return "progress"
     # After a silent turn of a job that spawned, OpenClaw holds the job and posts the children's raw replies.
     return "progress" if now.spawns and now.woken != "exit" else "silent"

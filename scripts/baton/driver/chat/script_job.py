@@ -155,7 +155,6 @@ class _Round:
             chat.told_end, chat.told_results, chat.shown_questions = chat.told_before
             self.run.log("not_delivered")
             if chat.failed_posts >= len(POST_PAUSES):
-                chat.failed_posts = 0
                 return self._say("", end=True)
             chat.post_again_at = self.run.now() + POST_PAUSES[chat.failed_posts]
             chat.failed_posts += 1
@@ -262,7 +261,7 @@ class _Round:
     def _say(self, text: str, end: bool) -> dict[str, Any]:
         chat = self.chat
         if end:
-            chat.job_number += 1
+            chat.job_number, chat.failed_posts, chat.post_again_at = chat.job_number + 1, 0, 0.0
         if not text:
             return {"end": end}
         chat.message, chat.last_word = Message(self.number, chat.message.number + 1, text), self.run.now()

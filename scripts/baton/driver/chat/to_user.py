@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baton.base.text import one_line, printable
+from baton.base.text import printable
 from baton.core.control.questions import Question
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task
@@ -254,8 +254,16 @@ class _Draft:
             closing = fitting(reversed(quoting.paragraphs(text)), limit)[::-1]
             self.parts.append(quoting.quotation(run, "\n\n".join(closing), name) if closing else "")
             self._leave_to_document("too_long")
+        if question.kind == "playbook":
+            self.parts.append("\n".join(f"- {phrase(line)}" for line in self._options(question)))
         others = [option.key for option in question.takeovers]
         self.parts.append(_how_to_answer(self.lang, question) + self._or_hand_over(others))
+
+    def _options(self, question: Question) -> Sequence[str]:
+        """A hook may explain them, and recommend one, in a section whose title has the question's key."""
+        sections = facts.sections(self.run, self.hooks, for_chat=True)
+        explained = (lines for title, lines in sections if f"({question.key})" in title)
+        return next(explained, [option.label for option in question.options])
 
     def _leave_to_document(self, key: str, **values: object) -> None:
         self.parts.append(say(self.lang, key, **values))
@@ -272,7 +280,7 @@ def _opening(text: str) -> str:
 def _how_to_answer(lang: str, question: Question) -> str:
     labels = [option.label for option in question.options]
     if question.kind in ("playbook", "blocked"):
-        return f"{one_line(' / '.join(labels), 1000)}\n{say(lang, 'answer_in_words')}".strip()
+        return say(lang, "answer_in_words")
     if not labels:
         return say(lang, "answer_terminal")
     *first, last = [*labels, question.in_words.label] if question.in_words else labels

@@ -106,6 +106,8 @@ class Conversation:
         stops = self.sessions.stop_calls(run) if reader.is_model else []
         summing_up.collect(self.engine)
         with run.change():
+            if in_exec() and not reader.woken:  # the user is here, so a job need not hold its next try back
+                self.chat.post_again_at = 0.0
             step = self._finish(stops) if run.ended else self._go_on(route, waited, stops)
         lines = [*notes, *([] if run.ended else self.sessions.notes()), *step.before]
         if reader.as_json:
@@ -137,9 +139,10 @@ class Conversation:
         has_outcome = to_user.has_outcome(run) and not (route == "script" and self._job_delivers())
         if has_outcome and (request := self._request_summary(stops)):
             return request
-        now, news = self._situation(waited, bool(calls), bool(own), has_outcome), self._news()
-        action, ending = decide(now._replace(new_question=now.new_question or bool(news)))
-        ending = "progress" if news and ending == "ask" and not now.new_question else ending
+        news = self._news()
+        action, ending = decide(
+            self._situation(waited, bool(calls), bool(own), has_outcome)._replace(news=bool(news))
+        )
         asks = ending == "ask"
         message = self._message(has_outcome) if asks else None
         about, last = to_model.about(reader, action), to_model.ending(reader, ending, message)

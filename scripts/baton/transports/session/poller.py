@@ -58,7 +58,8 @@ class Poller:
         if not monitor:
             return _out_of_sight(job)
         watch, now, written = self._watches.get(job.tag) or _watch(job), job.run.now(), _written_at(job)
-        if now - written < CLOSING:
+        # A plan key's sub-agent writes no file to show that it is ending, and the whole run waits for it.
+        if now - written < CLOSING or (job.task.owner and not job.task.serves and job.spec.get("spawn")):
             monitor.hurry()
         began = time.monotonic()
         view = monitor.view(watch.tag, 0.0 if self.polling and now < job.attempt.deadline else self.patience)
