@@ -43,7 +43,7 @@ class Cli:
     package = ""  # on npm
     units: Sequence[str] = ("tokens",)  # with "usd" if it gives a price
     totals: Sequence[str] = ()  # the fields of `Usage` that it counts over the whole conversation
-    grant = ""  # the wording that says how much `allow` grants
+    grant = ""  # the key in transports/command/words.py that says how much `allow` grants
     forgotten = ""  # what it says on stderr when it cannot resume a conversation
     untrusted_status = -1  # its exit status in a folder that the user has not trusted
     trust_args: Sequence[str] = ()
@@ -72,7 +72,7 @@ class Cli:
         return [f"{name} will ask about {folder} for each task. Run `{self.name}` there once to trust it."]
 
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
-        """Those that make it print JSON and hold it to the policy, with what the user has just allowed."""
+        """The flags that make it print JSON and hold it to the policy, and grant what was just allowed."""
         raise NotImplementedError
 
     def session_args(self, session: str, resumes: bool) -> list[str]:
@@ -91,7 +91,7 @@ class Cli:
         return []
 
     def hidden_denials(self, session: str, env: Mapping[str, str]) -> Sequence[Denial]:
-        """Those that it records only in its own files, in the latest turn."""
+        """The denials of the latest turn that it records only in its own files."""
         return ()
 
 

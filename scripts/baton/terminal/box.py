@@ -10,7 +10,7 @@ from baton.terminal.screen import Screen
 
 
 def as_typed(text: str, slash: bool, cli: Profile) -> str:
-    """Guards at the ends keep a CLI from taking the text for a command, a completion or a line break."""
+    """The text with a space or the like at an end that the CLI would take for a command or a completion."""
     if cli.reads_lines:
         return text
     if not slash and re.match(r"\s*/[^\s/]*(?:\s|$)", text):

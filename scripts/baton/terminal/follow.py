@@ -17,7 +17,7 @@ from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOW
 from baton.terminal.tmux import Pane, Tmux
 from baton.terminal.transcript import Transcript, Turn, changed_at
 
-LISTING_AGE = 3.0  # seconds for which a listing of panes serves, once they are calm
+LISTING_AGE = 3.0  # seconds for which one listing of the panes is reused, once they have stopped changing
 BACKGROUND = 60.0  # seconds to wait for a background command that the reply does not speak of
 LONGEST_TRUST = 20.0  # seconds after which the screen is read although nothing seems to have changed
 
@@ -78,7 +78,7 @@ class Follower:
         elif now < self._due:
             return self._last
         self._signs, self._last = signs, self._look()
-        # The screen follows the files by a moment, so looks come thick after a change and thin out.
+        # The screen changes a moment after the CLI's files do, so look often after a change, then less so.
         calm, turn = now - self._stirred, self._turn()
         ending = calm < 5 and (self._idle_since or not turn or self._has_ended(turn))
         self._due = now + min(max(0.02, calm / 5 if ending else calm * 3), LONGEST_TRUST)
@@ -146,7 +146,8 @@ class Follower:
         status, reply = self.terminal.status, turn.whole_reply(os.path.exists(self._result))
         if not (status and status.background and self._idle_since) or self._has_answered(turn.reply):
             return Progress(IDLE, reply)
-        # The command will wake it, unless it is a server that was left running.
+        # The turn has ended with a command still running in the background. The CLI takes a further turn when
+        # that ends, so it is waited for, though not for long: it may be a server that never ends.
         silence = time.time() - changed_at(status.transcript or "") / 1e9
         return Progress(BUSY if silence < BACKGROUND or markers.goes_on(turn.reply) else IDLE, reply)
 
@@ -182,7 +183,10 @@ class Follower:
 
 
 def own_turns(turns: list[Turn], tag: str) -> list[Turn]:
-    """Of the turns from a message on, its own and, if a person stopped that, those that carried it on."""
+    """The turns that belong to the message with this tag, of `turns`, which start with that message's.
+
+    That is one turn, unless a person interrupted it and then told the agent how to go on.
+    """
     for count, turn in enumerate(turns, 1):
         is_over = turn.ending == "end" or (turn.reply and not turn.ending)
         if turn.ending == "error" or _is_answer(turn.reply) or (is_over and _starts_with(turn, tag)):

@@ -35,6 +35,7 @@ class Window(NamedTuple):
 
     @property
     def mark(self) -> str:
+        """Stored on the pane. A pane with another mark runs something else, and must be started anew."""
         return f"{self.cli} {digest(repr([os.path.realpath(self.cwd), *(self.identity or self.argv)]))}"
 
     def check(self) -> None:
@@ -90,7 +91,7 @@ def start(tmux: Tmux, window: Window, restart: bool = False) -> Pane:
 
 @contextmanager
 def _one_starter(tmux: Tmux) -> Iterator[None]:
-    """Two would each find no window, and each make one."""
+    """Keep other processes from starting a window meanwhile. Two would each find none, and each make one."""
     beside = tmux.socket or _socket_named("default")
     os.makedirs(os.path.dirname(beside), mode=0o700, exist_ok=True)
     held = locks.acquire(f"{beside}.baton-lock")

@@ -29,7 +29,7 @@ _PROMPT_ENDS = tuple(">❯›»$#:：?？)]│")
 class Tty(NamedTuple):
     unread: int = 0  # bytes that were typed and that the program has not read
     reading: bool = False  # the program is blocked on a read; only Linux tells
-    line_limit: int = 0  # the bytes of a line that the terminal keeps; 0 if the program reads single keys
+    line_limit: int = 0  # the longest line that the terminal passes on, in bytes; 0 if the program reads keys
     occupied: bool = False  # it computes or sleeps, and so cannot be waiting for input; only Linux tells
 
 

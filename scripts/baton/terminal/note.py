@@ -22,12 +22,12 @@ class Note(NamedTuple):
     entered: bool = False
     at: float = 0.0
     slash: bool = False
-    head: str = ""  # the gist of the text's two ends
+    head: str = ""  # the `gist` of the text's start and of its end, by which it is found on the screen
     tail: str = ""
     row: int = 0  # where the cursor was, counted from the top of the history
-    loaded: str = ""  # set when the text left a role ready for its next task
+    loaded: str = ""  # names the role, if the text activated one ahead of its next task (see roles.py)
     conversation: str = ""  # a digest of how the conversation ended when Enter was pressed
-    breaks: int = 0  # the empty lines that ended the box then
+    breaks: int = 0  # how many empty lines ended the box then; one more shows that Enter became a line break
     earlier: Sequence[str] = ()  # the keys of messages entered before it
     enters: int = 0  # how often Enter has been pressed for it
 

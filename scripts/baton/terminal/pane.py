@@ -32,7 +32,7 @@ DRAWING = 2.0  # seconds that a CLI which says that it is asking gets to draw it
 
 
 class Terminal:
-    """`look` renews `pane`, `profile` and `status`."""
+    """One pane, followed over time. Each `look` reads it, and updates `pane`, `profile` and `status`."""
 
     def __init__(self, tmux: Tmux, pane: Pane, cli: str | None = None) -> None:
         self.tmux, self.pane = tmux, pane
@@ -42,8 +42,10 @@ class Terminal:
         self.process: Process | None = None
         self.status: Status | None = None
         self.status_file: Path | None = None
-        self.evidence = "screen"  # what gave the last look its state
-        self.text = ""  # of the last look
+        self.evidence = (
+            "screen"  # where the last look got its state from: "screen", "status file" or "process"
+        )
+        self.text = ""  # the screen at the last look
         self._foreground: list[Process] = []
         self._changed = min(time.time(), pane.activity + 1)
         self._looked = False
@@ -72,7 +74,7 @@ class Terminal:
         return ["send-keys", "-t", self.pane.id, *names]
 
     def type(self, *commands: Command) -> None:
-        """Copy mode would swallow keys, and strip a paste of its brackets."""
+        """Run tmux commands that type. Copy mode is left first: it would swallow keys and split a paste."""
         self.tmux.run(["copy-mode", "-q", "-t", self.pane.id], *commands)
 
     def status_stamp(self) -> int:
@@ -91,7 +93,8 @@ class Terminal:
             return Screen(EXITED, f"the pane {before.name} has been closed or restarted")
         lines = plain(capture)
         text = "\n".join(lines)
-        # A CLI's animations are no news, but a plain program's row of dots is.
+        # For a CLI only letters and digits count as a change, or its animations would never let it be quiet.
+        # A plain program may show its progress as a row of dots, so there any change counts.
         news = (
             text != self.text
             if self.reads_lines
@@ -116,7 +119,7 @@ class Terminal:
         return self._weigh(read_screen(capture, self.profile, pane.width), self.profile)
 
     def is_starting(self, screen: Screen) -> bool:
-        """Nothing tells when such a CLI has finished starting, except that its screen comes to rest."""
+        """For a CLI that shows its box before it is ready. The only sign is that its screen comes to rest."""
         if (
             not self.profile
             or not self.profile.starts_slowly
@@ -158,7 +161,10 @@ class Terminal:
                     return
 
     def _weigh(self, screen: Screen, cli: Profile) -> Screen:
-        """Each source lags at times, so any sign of a question or of work outranks the others' calm."""
+        """Combine the screen, the title and the CLI's status file.
+
+        Each of them lags at times. So if any one shows a question or work, that outranks the rest.
+        """
         self.status = cli.status(self.status_file) if self.status_file else None
         said = self.status.state if self.status else ""
         if screen.state == EXITED and self.process:  # it is alive, whatever its screen resembles
@@ -196,7 +202,7 @@ class Terminal:
         return screen._replace(conversation=f"{cursor_line} {pane.history + pane.cursor_y}")
 
     def transcripts(self, since: float = 0.0) -> list[Transcript]:
-        """Those that may be this pane's, newest first. Only a status file names the very one."""
+        """The transcripts that may be this pane's, newest first. Only a status file says which one is."""
         if not self.profile or not self.process:
             return []
         if self.status and self.status.transcript:
@@ -208,7 +214,7 @@ class Terminal:
         return list(self._transcripts.values())
 
     def last_turn(self, screen: Screen) -> Turn | None:
-        """The turn on the screen, from the transcript. Another pane's would not agree with this screen."""
+        """The transcript's record of the turn on the screen. Of several transcripts, the text picks one."""
         since = self.note.at if self.note.entered else time.time() - DAY
         turns = [turns[-1] for transcript in self.transcripts(since) if (turns := transcript.turns())]
         if self.status:
@@ -220,9 +226,8 @@ class Terminal:
             for turn in turns
             if shown and gist(turn.reply)[-200:] == shown and prompt in gist(turn.prompt)
         ]
-        if (
-            not fitting and shown and prompt and self.shows_last_send(screen)
-        ):  # Markdown has hidden some words
+        # The CLI renders Markdown, which may hide words of the reply. Then the prompt alone must do.
+        if not fitting and shown and prompt and self.shows_last_send(screen):
             note = self.note
             fitting = [
                 turn for turn in turns if turn.started >= note.at and gist(turn.prompt).endswith(note.tail)

@@ -62,7 +62,7 @@ class Profile:
     box_top = box_bottom = "─{3}"
     bare_box = False  # some releases draw no edges
     box_prompt = NEVER  # starts the box's first line
-    mode_line = ""  # stands just above the box, where a sent message looks like the box
+    mode_line = ""  # stands just above the box; needed where a sent message is drawn like the box
     placeholder = NEVER  # the whole text of an empty box
     folded_paste = NEVER  # the whole text of a box that holds a long paste
 
@@ -70,7 +70,7 @@ class Profile:
     bullet = NEVER  # starts a reply
     duration = NEVER  # ends a turn
     error = interrupted = rejected = NEVER  # `rejected` is for a slash command
-    chrome = NEVER  # belongs to no message
+    chrome = NEVER  # a hint or a decoration, which belongs to no message
     spinner = NEVER
     queued = NEVER  # searched for: a message waits for its turn
     busy_footer = idle_footer = NEVER  # searched for below the box
@@ -142,11 +142,11 @@ class Profile:
         return list(self.permissions[level])
 
     def policy_args(self, policy: Policy) -> list[str]:
-        """The flags that hold it to a policy. None takes a list, so any argument may follow them."""
+        """The flags that hold it to a policy. Write them `--flag=value`: a list would take in more words."""
         return self.permission_args(policy.level) if policy.level else []
 
     def without_untrusted(self, flags: Sequence[str]) -> list[str]:
-        """Without the folders that would stop a pane at a trust dialog."""
+        """The flags, less those that add a folder about which the CLI would show its trust dialog."""
         added = {flag: flag.removeprefix(self.folder_flag) for flag in flags}
         return [flag for flag in flags if added[flag] == flag or self.trusts(Path(added[flag]))]
 

@@ -28,7 +28,11 @@ CLEAR, ACTIVATE = "clear", "activate"
 
 
 def steps(terminal: Terminal, key: str, clear: bool, activate: str, ahead: bool = False) -> dict[str, Paste]:
-    """The messages, by stage. Done `ahead` of time, the last one leaves word of that on the pane."""
+    """The messages to send, by stage.
+
+    With `ahead`, no task follows at once. The pane's note then records the role, so that the next task can
+    skip these steps.
+    """
     texts = {CLEAR: terminal.profile.clear if clear and terminal.profile else "", ACTIVATE: activate.strip()}
     found = {stage: message(text, text[0] == "/", f"{key} {stage}") for stage, text in texts.items() if text}
     if ahead and found:
@@ -38,7 +42,7 @@ def steps(terminal: Terminal, key: str, clear: bool, activate: str, ahead: bool 
 
 
 def _name(terminal: Terminal, clear: bool, activate: str) -> str:
-    """A CLI that was started again in the same pane has no role."""
+    """Identifies a loaded role. It holds the pid, as a CLI that was started again has lost its role."""
     return digest(f"{terminal.process and terminal.process.pid} {clear} {activate.strip()}")
 
 
@@ -84,7 +88,7 @@ def prepare(terminal: Terminal, messages: dict[str, Paste], wait: float) -> Deli
     result = Delivery(SENT, "")
     for stage, sending in messages.items():
         result = deliver(terminal, sending, wait)
-        if not result.sent or sending.loaded:  # done ahead of time, it is awaited by the next task
+        if not result.sent or sending.loaded:  # if it is ahead of time, the next task waits for its end
             break
         for _ in pauses(max(wait, PATIENCE)):
             if not (result := finish(terminal, stage, sending)).passing:

@@ -90,7 +90,7 @@ def _find_bare_box(lines: list[str], profile: Profile) -> tuple[int, int] | None
 
 
 def _above(lines: list[str], top: int, profile: Profile) -> list[str]:
-    """The conversation, without the furniture between it and the box."""
+    """The conversation, without the hints and rules that the CLI draws between it and the box."""
     rows = [row for row in range(max(0, top - 4), top + 1) if re.match(profile.mode_line, lines[row])]
     return [line for line in lines[: rows[-1]] if not re.match(profile.chrome, line)]
 

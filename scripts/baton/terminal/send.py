@@ -37,7 +37,7 @@ class Paste(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    state: str  # one of the above, or the state of a screen that is in the way
+    state: str  # SENT, DRAFT, REJECTED, STUCK or PENDING, or the state of a screen that is in the way
     reason: str
 
     @property
@@ -51,7 +51,7 @@ class Delivery(NamedTuple):
 
 
 def message(text: str, slash: bool = False, key: str = "", loaded: str = "") -> Paste:
-    """Control codes go: one could end the paste early, and submit what follows as a second message."""
+    """Control codes are dropped: one could end the paste early, and submit the rest as a second message."""
     if len(text.encode("utf-8", "replace")) > MIB:
         raise BatonError(
             "the text is over the limit of 1,024 KiB. Put it in a file, and send the file's path."
@@ -164,7 +164,8 @@ def _paste(terminal: Terminal, cli: Profile, sending: Paste) -> Delivery:
     buffer = f"baton-{pane.id[1:]}"
     terminal.tmux.run(["load-buffer", "-b", buffer, "-"], stdin=as_typed(sending.text, sending.slash, cli))
     paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", pane.id]
-    # A terminal that collects lines for its program cannot miss an Enter. A program that reads keys can.
+    # Where the terminal collects whole lines for the program, Enter can go with the text and is never missed.
+    # A program that reads single keys gets it only once the text has been seen to arrive.
     enter = [terminal.keys("Enter")] if line_limit else []
     terminal.type(paste, *enter, note.write(pane))
     return Delivery(PENDING, _UNSEEN.format(pane.name))
@@ -254,7 +255,7 @@ def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -
 
 
 def _missed_enter(terminal: Terminal, cli: Profile, screen: Screen) -> bool:
-    """Only when that shows is Enter pressed again: a blind one could answer a dialog."""
+    """Whether the CLI is seen to have missed Enter. Pressed again on a guess, it could answer a dialog."""
     note = terminal.note
     if cli.reads_lines:
         return note.enters == 1 and time.time() - note.at > 1 and read_tty(terminal.pane.tty).reading

@@ -88,7 +88,7 @@ class Client:
         return self._ending("")
 
     def stay_for_background_job(self) -> None:
-        """An agent's jobs end with it, so it is kept until it gives a verdict or Baton lets it go."""
+        """Keep an agent alive whose job runs in the background, until it gives a marker or is cancelled."""
         self.updates.end_message()
         self.updates.earlier = []  # the first ending had them
         try:
@@ -225,7 +225,7 @@ class Client:
         )
 
     def _serve(self, timeout: float = TICK) -> RpcMessage | None:
-        """Take in the user's word and the agent's next message, and give that message."""
+        """Act on a cancel or the user's answer, then on the agent's next message. Gives that message."""
         if not self._cancelled and (self.folder / "cancel").exists():
             self._cancelled = True
             if self.session:

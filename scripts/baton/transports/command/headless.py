@@ -181,7 +181,7 @@ class HeadlessWorker(Worker):
         return Step(session, refused=step.refused, trusted=step.trusted)
 
     def _next_step(self) -> Step:
-        """One that goes on with this conversation, if there is one."""
+        """A step that goes on with this conversation, or begins one if the CLI never named any."""
         step, reading = self.steps[-1], self._reading()
         session = reading.session or step.session
         if not session:
@@ -195,7 +195,7 @@ class HeadlessWorker(Worker):
         )
 
     def _env(self) -> dict[str, str]:
-        """By which the CLI finds its own files."""
+        """The CLI's environment, which says where it keeps its own files."""
         return {**environment.inherited(), **self.job.spec.get("env", {})}
 
     def _reading(self, folder: Path | None = None) -> Reading:
@@ -243,13 +243,13 @@ class HeadlessWorker(Worker):
         return f"It printed no result that Baton can read. {tail(self.folders[-1] / 'stdout', 500)}"
 
 
-# An open question is looked at several times a second.
+# Cached, as the engine looks at a step several times a second for as long as its question is open.
 @lru_cache(maxsize=32)
 def _read(cli: Cli, path: Path, version: str) -> Reading:
     try:
         with open(path, "rb") as file:
             reading = cli.read(file.read())
-        # The id goes on a command line.
+        # The session's id will go on a command line, so anything but a plain id is refused.
         return reading if re.fullmatch(r"(?:\w[\w-]{0,99})?", reading.session) else Reading()
     except (OSError, LookupError, TypeError, AttributeError):  # no output yet, or JSON of another shape
         return Reading()

@@ -15,7 +15,7 @@ from baton.core.transport import ENDED, ERROR, NEEDS_PERSON, Job, Seen
 from baton.replies import markers
 from baton.transports.command.words import say
 
-# These are compiled only when a client has failed.
+# What ssh, docker and kubectl print when no connection was made, and when one broke.
 _NEVER_CONNECTED = (
     r"ssh: (?:connect to host|Could not resolve)|Permission denied \((?:publickey|password|keyboard)"
     r"|Host key verification failed|kex_exchange_identification|during banner exchange"
@@ -27,7 +27,7 @@ _CUT_OFF = (
 
 
 class Handle(State):
-    has_stopped = Stored("remote_stopped", False)  # by the user's word
+    has_stopped = Stored("remote_stopped", False)  # the user has said that the worker there has stopped
 
 
 def is_remote(spec: Spec) -> bool:
@@ -39,7 +39,7 @@ def is_ssh(spec: Spec) -> bool:
 
 
 def is_dropped(status: int | None, said: str) -> bool:
-    """Whether the client's end says nothing about the worker's. If not, it passed on that status."""
+    """Whether the connection broke, so that the worker may go on. Else `status` is the worker's own."""
     if status is None or 128 < status < 160:  # the client was stopped or killed
         return True
     if status == 255:  # the status that ssh gives for its own failures

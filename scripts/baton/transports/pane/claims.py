@@ -29,7 +29,11 @@ def holder(terminal: Terminal) -> str:
 
 
 def is_taken(terminal: Terminal, state: str, tag: str) -> bool:
-    """A claim holds while its attempt is open, unless the turn is long over and no driver has come."""
+    """Whether another turn than `tag` has the pane.
+
+    A claim holds while its attempt is open. It lapses if the turn has long been over and nothing has recorded
+    that, as when the other run's driver was killed.
+    """
     folder, held_by = _read(terminal)
     is_over = terminal.note.has_entered(held_by) and state in (IDLE, ERROR)
     if held_by in ("", tag) or (is_over and terminal.quiet > ABANDONED):

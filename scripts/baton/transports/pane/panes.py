@@ -1,21 +1,48 @@
-"""The tmux servers and the panes that a process has met. This only saves work: another can do without it."""
+"""Finding a turn's pane again, from any process."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, Optional
 
+from baton.base.stored import Stored
 from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
-from baton.core.transport import Job
+from baton.core.transport import Job, Stopping
 from baton.terminal.follow import PaneListing
 from baton.terminal.pane import Terminal
+from baton.terminal.profile import profile
 from baton.terminal.tmux import NoPane, Pane, Tmux
-from baton.transports.pane.handle import Handle
+from baton.terminal.transcript import Transcript
+
+Stage = Literal["clear", "activate", "brief", "sent"]  # the message that is next, in order
+
+
+class Handle(Stopping):
+    """What is stored about one turn in a pane."""
+
+    stage = Stored[Optional[Stage]]("stage", None)  # None until the turn has its pane
+    socket = Stored("socket", "")
+    pane = Stored("pane", "")
+    pid = Stored("pid", 0)  # pane ids start again with each tmux server, so the process must be the same too
+    name = Stored("name", "")
+    launched = Stored("launched", 0.0)  # when the pane was claimed, if Baton started it
+    loaded = Stored("loaded", False)  # its role was activated ahead of time
+    transcript_path = Stored("transcript", "")
+    offset = Stored("offset", 0)  # of the brief in that file
+    cli = Stored("cli", "")
+
+    def transcript(self) -> Transcript | None:
+        """From the brief on."""
+        path = self.transcript_path
+        return Transcript(Path(path), profile(self.cli), self.offset) if path else None
 
 
 class Panes:
+    """The tmux servers and panes that this process has met. It is only a cache: the handle has the facts."""
+
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._settings = Settings(settings)
         self._listings: dict[str, PaneListing] = {}  # by socket

@@ -12,8 +12,7 @@ from baton.terminal.pane import Terminal
 from baton.terminal.send import Delivery
 from baton.transports.pane import claims
 from baton.transports.pane import spec as pane_spec
-from baton.transports.pane.handle import Handle, Stage
-from baton.transports.pane.panes import Panes
+from baton.transports.pane.panes import Handle, Panes, Stage
 
 LINGER = 0.5  # seconds that one call may spend seeing a paste through
 STARTUP = 60.0  # seconds without a recognisable screen after which a person is asked to look
@@ -46,7 +45,7 @@ def advance(job: Job, panes: Panes) -> Seen | None:
 
 def _claim(job: Job, panes: Panes) -> Terminal | None:
     """Find or start the pane and make it this attempt's. Returns it if it has to be waited for."""
-    pane_spec.check_fields(job.agent, job.spec)  # a task's options have not been through `check`
+    pane_spec.check_fields(job.agent, job.spec)  # a playbook may have added keys since the plan's check
     tmux = panes.tmux(job.spec)
     window = None if "target" in job.spec else pane_spec.window_for(job.run, job.agent, job.spec, panes.base)
     pane = launch.find_window(tmux, window.session, window.name) if window else tmux.find(job.spec["target"])

@@ -73,7 +73,7 @@ def with_policy(found: launch.Window, spec: Spec, run_folder: Path) -> launch.Wi
     """The window with the flags of its policy. The user's `args` follow, and have the last word."""
     cli, args = profile(found.cli), spec.get("args", [])
     policy = permissions.policy(spec, found.cwd, run_folder)
-    if "session" in spec and policy.is_local:  # a later run will find the pane, and keep it
+    if "session" in spec and policy.is_local:  # later runs reuse the pane, so it must read theirs too
         policy = policy._replace(reads=[run_folder.resolve().parent, *policy.reads[1:]])
     # A command line of the user's may be a wrapper, such as ssh, behind which the run's folder is not.
     if "argv" in spec and not re.search(cli.program, found.argv[0]):

@@ -34,8 +34,7 @@ from baton.terminal.pane import Terminal
 from baton.terminal.tmux import NoPane, TmuxError
 from baton.transports.pane import claims, sending, windows
 from baton.transports.pane import spec as pane_spec
-from baton.transports.pane.handle import Handle
-from baton.transports.pane.panes import Panes
+from baton.transports.pane.panes import Handle, Panes
 
 LONGEST_WAIT = 5.0  # seconds between looks at a pane that has long kept a brief waiting
 LIMIT_PAUSE = 60.0  # seconds, for a limit that does not say when it ends
@@ -50,7 +49,7 @@ _STATUSES: Mapping[str, Status] = {
 
 
 class _Wait(NamedTuple):
-    """A brief that cannot go out yet."""
+    """A brief that cannot go out yet. It is tried again at `until`, or once the CLI's status file changes."""
 
     since: float
     until: float
