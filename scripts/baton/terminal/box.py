@@ -21,13 +21,13 @@ def as_typed(text: str, slash: bool, cli: Profile) -> str:
 
 
 def refusal(text: str, slash: bool, cli: Profile, line_limit: int) -> str:
-    """Why the text cannot arrive as it is meant, if it cannot."""
+    """Why the text cannot arrive as it is meant, as a key of words.py. Empty if it can."""
     if text.strip().lower() in cli.quit_words:
-        return f"{text.strip()!r} would make {cli.name} quit. Put it in a sentence"
+        return "would_quit"
     if slash and not cli.runs_command(text):
-        return f"{cli.name} does not run a slash command that is this long. Send the long part as text"
+        return "long_command"
     if line_limit and max(map(len, text.encode("utf-8", "replace").split(b"\n"))) > line_limit:
-        return f"the terminal would cut a line that is over {line_limit:,} bytes long. Break the line"
+        return "long_line"
     return ""
 
 

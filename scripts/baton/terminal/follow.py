@@ -173,7 +173,7 @@ class Follower:
             return Progress(BUSY)
         # Claude Code records nothing of a turn stopped before its first word, and puts the prompt back.
         if "interrupted" in (screen.ending, turn and turn.ending) or (screen.draft and not screen.reply):
-            question = f"The turn was interrupted. Tell the agent in {self.terminal.pane.name} how to go on."
+            question = self.terminal.say("interrupted")
             return Progress(NEEDS_INPUT, detail=question)
         if not turn and not (self._is_latest() and self.terminal.shows_last_send(screen)):
             return Progress(IDLE if self._has_answered("") else UNKNOWN)

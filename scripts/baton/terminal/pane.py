@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from baton.base.process import table
-from baton.terminal import processes
+from baton.terminal import processes, words
 from baton.terminal.lines import read_lines, read_tty
 from baton.terminal.note import Note, digest, gist, read_note
 from baton.terminal.processes import Process
@@ -34,8 +34,8 @@ DRAWING = 2.0  # seconds that a CLI which says that it is asking gets to draw it
 class Terminal:
     """One pane, followed over time. Each `look` reads it, and updates `pane`, `profile` and `status`."""
 
-    def __init__(self, tmux: Tmux, pane: Pane, cli: str | None = None) -> None:
-        self.tmux, self.pane = tmux, pane
+    def __init__(self, tmux: Tmux, pane: Pane, cli: str | None = None, lang: str = "en") -> None:
+        self.tmux, self.pane, self.lang = tmux, pane, lang
         cli = cli or pane.launched.partition(" ")[0]
         self._asked = profile(cli) if cli else None
         self.profile: Profile | None = self._asked
@@ -70,6 +70,11 @@ class Terminal:
     def reads_lines(self) -> bool:
         return bool(self.profile and self.profile.reads_lines)
 
+    def say(self, key: str, **values: object) -> str:
+        """A wording of words.py, about this pane and its CLI."""
+        cli = self.profile.name if self.profile else self.pane.command
+        return words.say(self.lang, key, pane=self.pane.name, cli=cli, **values)
+
     def keys(self, *names: str) -> Command:
         return ["send-keys", "-t", self.pane.id, *names]
 
@@ -90,7 +95,7 @@ class Terminal:
             pane, capture = before._replace(pid=0), ""
         if pane.pid != before.pid:
             self.pane = before._replace(dead=True, claim="")
-            return Screen(EXITED, f"the pane {before.name} has been closed or restarted")
+            return Screen(EXITED, self.say("closed"))
         lines = plain(capture)
         text = "\n".join(lines)
         # For a CLI only letters and digits count as a change, or its animations would never let it be quiet.
@@ -105,14 +110,14 @@ class Terminal:
         self._looked = True
         self.pane, self.text = pane, text
         if pane.dead:
-            return Screen(EXITED, f"the pane {pane.name} is dead. It last showed:\n{last_words(lines)}")
+            return Screen(EXITED, self.say("dead", shown=last_words(lines)))
         if not self.process or pane.command != before.command or not table.is_alive(self.process.pid):
             self._recognise()
         if not self.process and any(process.is_shell for process in self._foreground):
-            return Screen(EXITED, f"the pane {pane.name} is at a shell. It last showed:\n{last_words(lines)}")
+            return Screen(EXITED, self.say("left_at_shell", shown=last_words(lines)))
         if not self.profile:
             known = ", ".join(profiles())
-            return Screen(UNKNOWN, f"the pane {pane.name} runs {pane.command}. Name its CLI: one of {known}")
+            return Screen(UNKNOWN, self.say("unrecognised", known=known))
         self.evidence = "screen"
         if self.reads_lines:
             return self._read_lines(lines)
@@ -244,6 +249,6 @@ class Terminal:
         self.look()
         spinner = self.profile.spinner if self.profile else NEVER
         lines = [line for line in self.text.split("\n") if not re.match(spinner, line)]
-        words = gist(re.sub(r"\b\d+[hms]\b", "", "\n".join(lines)))
+        shown = gist(re.sub(r"\b\d+[hms]\b", "", "\n".join(lines)))
         own = self.status and self.status.transcript
-        return digest(f"{words} {changed_at(own) if own else self.pane.history}")
+        return digest(f"{shown} {changed_at(own) if own else self.pane.history}")

@@ -59,7 +59,7 @@ def is_loaded(terminal: Terminal, clear: bool, activate: str) -> bool:
 
 def finish(terminal: Terminal, stage: str, sent: Paste) -> Delivery:
     """Whether a step that was taken has had its effect. The box empties a moment before that shows."""
-    screen, name = terminal.look(), terminal.pane.name
+    screen = terminal.look()
     waited = time.time() - terminal.note.at
     if blocked := obstacle(terminal, screen):
         return blocked
@@ -69,12 +69,12 @@ def finish(terminal: Terminal, stage: str, sent: Paste) -> Delivery:
         replied = terminal.profile and re.search(f"(?m)^{terminal.profile.bullet}", screen.conversation)
         over = screen.prompt in ("", sent.text) and not replied and not screen.ending
         if not over and waited > PATIENCE:
-            return Delivery(STUCK, f"{name} did not clear its context")
+            return Delivery(STUCK, terminal.say("not_cleared"))
     elif screen.state == ERROR or screen.ending == "rejected":
-        return Delivery(STUCK, f"the activation failed in {name}: {screen.detail}")
+        return Delivery(STUCK, terminal.say("not_activated", shown=screen.detail))
     else:
         over = bool(screen.reply or screen.ending) or waited > 3  # a command may be answered by no model
-    return Delivery(SENT, "") if over else Delivery(BUSY, f"{name} is busy with {sent.text[:40]!r}")
+    return Delivery(SENT, "") if over else Delivery(BUSY, terminal.say("busy_with", text=sent.text[:40]))
 
 
 def advance(terminal: Terminal, stage: str, sending: Paste, linger: float) -> Delivery:

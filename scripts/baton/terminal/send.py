@@ -23,8 +23,6 @@ from baton.terminal.screen import BUSY, ERROR, EXITED, IDLE, NEEDS_INPUT, UNKNOW
 SENT, DRAFT, REJECTED, STUCK, PENDING = "sent", "draft", "rejected", "stuck", "pending"
 PATIENCE = 30.0  # seconds that a CLI gets to show a paste, and again to take it
 ECHO = 2.0  # seconds after which a line reader that has read a text is taken not to echo it
-_UNSEEN = "the text was pasted into {}, and has not been seen there"
-_UNTAKEN = "the text was pasted into {}, and has not been seen to be taken"
 
 
 class Paste(NamedTuple):
@@ -92,25 +90,22 @@ def obstacle(terminal: Terminal, screen: Screen) -> Delivery | None:
     """What keeps a new message out of the pane now."""
     pane = terminal.pane
     if screen.state == EXITED:
-        return Delivery(
-            EXITED, screen.detail if terminal.evidence == "process" else f"{pane.name} is at a shell"
-        )
+        return Delivery(EXITED, screen.detail if terminal.evidence == "process" else terminal.say("at_shell"))
     if screen.state == NEEDS_INPUT:
-        return Delivery(NEEDS_INPUT, f"{pane.name} shows a dialog or a permission prompt:\n{screen.detail}")
+        return Delivery(NEEDS_INPUT, terminal.say("dialog", shown=screen.detail))
     if pane.input_off or pane.synchronized:
-        cause = "has its input turned off" if pane.input_off else "has synchronize-panes on"
-        return Delivery(NEEDS_INPUT, f"{pane.name} {cause}")
+        return Delivery(NEEDS_INPUT, terminal.say("input_off" if pane.input_off else "synchronized"))
     if screen.state == BUSY:
-        return Delivery(BUSY, f"{pane.name} is busy")
+        return Delivery(BUSY, terminal.say("busy"))
     if screen.draft:
-        return Delivery(DRAFT, f"{pane.name} holds an unsent draft: {one_line(screen.draft, 80)}")
+        return Delivery(DRAFT, terminal.say("draft", draft=one_line(screen.draft, 80)))
     if not terminal.profile:
         return Delivery(UNKNOWN, screen.detail)
     if terminal.is_starting(screen) or terminal.is_clearing():
-        return Delivery(BUSY, f"{pane.name} is still starting")
+        return Delivery(BUSY, terminal.say("starting"))
     listening = terminal.reads_lines and is_listening(screen, terminal.quiet)
     if screen.state not in (IDLE, ERROR) and not listening:
-        return Delivery(UNKNOWN, f"{pane.name} is not at its prompt. It shows:\n{screen.detail}")
+        return Delivery(UNKNOWN, terminal.say("no_prompt", shown=screen.detail))
     return None
 
 
@@ -135,10 +130,10 @@ def _step(terminal: Terminal, sending: Paste) -> Delivery:
     if cli and note.key == digest(sending.key):
         return (_confirm if note.entered else _enter)(terminal, cli, screen, sending)
     if note.has_entered(sending.key):
-        return Delivery(SENT, f"{terminal.pane.name} took the message earlier")
+        return Delivery(SENT, terminal.say("taken_earlier"))
     blocked = obstacle(terminal, screen)
     if blocked and blocked.state == DRAFT and note.key and not note.entered and time.time() - note.at < 5:
-        return Delivery(BUSY, f"another sender is typing in {terminal.pane.name}")
+        return Delivery(BUSY, terminal.say("other_sender"))
     if blocked or not cli:
         return blocked or Delivery(UNKNOWN, screen.detail)
     return _paste(terminal, cli, sending)
@@ -147,7 +142,7 @@ def _step(terminal: Terminal, sending: Paste) -> Delivery:
 def _paste(terminal: Terminal, cli: Profile, sending: Paste) -> Delivery:
     line_limit = read_tty(terminal.pane.tty).line_limit if cli.reads_lines else 0
     if reason := refusal(sending.text, sending.slash, cli, line_limit):
-        return Delivery(REJECTED, reason)
+        return Delivery(REJECTED, terminal.say(reason, text=sending.text.strip(), limit=line_limit))
     pane, words = terminal.pane, gist(sending.text)
     note = Note(
         key=digest(sending.key),
@@ -168,23 +163,23 @@ def _paste(terminal: Terminal, cli: Profile, sending: Paste) -> Delivery:
     # A program that reads single keys gets it only once the text has been seen to arrive.
     enter = [terminal.keys("Enter")] if line_limit else []
     terminal.type(paste, *enter, note.write(pane))
-    return Delivery(PENDING, _UNSEEN.format(pane.name))
+    return Delivery(PENDING, terminal.say("unseen"))
 
 
 def _enter(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -> Delivery:
-    note, name = terminal.note, terminal.pane.name
+    note = terminal.note
     if not screen.draft and _was_submitted(terminal, note):  # a person found it in the box, and sent it
         terminal.tmux.run(note._replace(entered=True).write(terminal.pane))
-        return Delivery(SENT, f"somebody else pressed Enter in {name}")
+        return Delivery(SENT, terminal.say("others_enter"))
     if screen.state in (EXITED, NEEDS_INPUT, BUSY) and (blocked := obstacle(terminal, screen)):
         return blocked._replace(state=PENDING) if screen.state == BUSY else blocked
     if holds(screen, sending.text, cli) or (cli.reads_lines and time.time() - note.at > ECHO):
         return _press_enter(terminal, cli, screen)
     if time.time() - note.at < PATIENCE:
-        return Delivery(PENDING, _UNSEEN.format(name))
+        return Delivery(PENDING, terminal.say("unseen"))
     if screen.draft:
-        return Delivery(DRAFT, f"{name} holds a draft that is not just this text, so Enter was not pressed")
-    return Delivery(STUCK, f"the text was pasted into {name} and is not there, so Enter was not pressed")
+        return Delivery(DRAFT, terminal.say("mixed_draft"))
+    return Delivery(STUCK, terminal.say("vanished"))
 
 
 def _press_enter(terminal: Terminal, cli: Profile, screen: Screen) -> Delivery:
@@ -195,7 +190,7 @@ def _press_enter(terminal: Terminal, cli: Profile, screen: Screen) -> Delivery:
         note = terminal.note._replace(entered=True, at=time.time(), breaks=_breaks(screen))
         note = note._replace(conversation=_conversation(screen), enters=note.enters + 1)
         terminal.type(terminal.keys("Enter"), note.write(terminal.pane))
-    return Delivery(PENDING, _UNTAKEN.format(terminal.pane.name))
+    return Delivery(PENDING, terminal.say("untaken"))
 
 
 def _breaks(screen: Screen) -> int:
@@ -238,20 +233,20 @@ def _is_taken(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) 
 
 
 def _confirm(terminal: Terminal, cli: Profile, screen: Screen, sending: Paste) -> Delivery:
-    name, note, held = terminal.pane.name, terminal.note, holds(screen, sending.text, cli)
+    note, held = terminal.note, holds(screen, sending.text, cli)
     if sending.slash and screen.ending == "rejected" and sending.text.split()[0] in screen.detail:
         if held:
             erase(terminal)
-        return Delivery(REJECTED, f"{cli.name} refused the command: {screen.detail}")
+        return Delivery(REJECTED, terminal.say("command_refused", shown=screen.detail))
     if _is_taken(terminal, cli, screen, sending):
-        return Delivery(SENT, f"{cli.name} in {name} took the message")
+        return Delivery(SENT, terminal.say("taken"))
     if screen.state == EXITED:
-        return Delivery(EXITED, f"Enter was pressed, but {screen.detail}")
+        return Delivery(EXITED, terminal.say("exited_at_enter", cause=screen.detail))
     if held and _missed_enter(terminal, cli, screen):
         return _press_enter(terminal, cli, screen)
     # A queued message will be taken in the end, so giving it up would invite a second copy.
     hope = time.time() - note.at < PATIENCE or re.search(cli.queued, terminal.text, re.M)
-    return Delivery(PENDING if hope else STUCK, _UNTAKEN.format(name))
+    return Delivery(PENDING if hope else STUCK, terminal.say("untaken"))
 
 
 def _missed_enter(terminal: Terminal, cli: Profile, screen: Screen) -> bool:

@@ -113,3 +113,8 @@ def test_the_user_is_told_of_a_program_that_no_level_holds(tmp_path):
     assert '"cli": "claude"' in warnings("w", {"argv": ["claude", "-p"]})[0]
     assert "cannot be held" in warnings("w", sh("true", permissions="edits"))[0]
     assert not warnings("w", sh("true"))
+
+
+def test_a_chinese_run_is_told_of_a_failure_in_chinese(bench):
+    bench.start({"argv": ["sh", "-c", "exit 3"]}, goal="整理周报", lang="zh", retry_max=1)
+    assert "程序退出，状态码 3。" in bench.settle().note

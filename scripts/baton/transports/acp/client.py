@@ -31,6 +31,7 @@ from baton.transports.acp.asking import Requests
 from baton.transports.acp.connection import Connection, Gone, RpcMessage
 from baton.transports.acp.mailbox import Ending, Orders, Spent, Tools
 from baton.transports.acp.updates import Updates
+from baton.transports.acp.words import say
 
 VERSION = 1
 GREETING_SECONDS = 120.0  # for the answer to `initialize`
@@ -66,22 +67,22 @@ class Client:
     def hold_turn(self) -> Ending:
         try:
             if not self._open():
-                return Ending(note="The agent cannot go on with its conversation, so it was not asked.")
+                return Ending(note=say(self.orders.lang, "not_asked"))
             result = self._prompt((self.folder / "brief.md").read_text(encoding="utf-8"))
             # Some agents drop the whole turn at a denial. They are told of it, so that they can go on.
             while self.requests.was_denied and not self.updates.reply.strip() and not self._cancelled:
                 result = self._prompt(render("acp.md", self.orders.lang, "denied"))
         except NeedsLogin as failure:
-            return self._ending(f"{failure}. Log in with the agent's own command, then retry.")
+            return self._ending(say(self.orders.lang, "log_in", failure=failure))
         except Failure as failure:
             return self._ending(str(failure))._replace(is_rejection=not self._cancelled)
         except Gone:
             status = self.link.close(1.0)
-            ending = self._ending(f"The agent's program ended in mid-turn (status {status}).")
+            ending = self._ending(say(self.orders.lang, "ended_early", status=status))
             return ending._replace(dropped=True, status=None if status is None or status < 0 else status)
         if result.get("stopReason") != "end_turn":
             return self._ending(
-                f"The agent's turn was cut short ({one_line(str(result.get('stopReason')))})."
+                say(self.orders.lang, "cut_short", reason=one_line(str(result.get("stopReason"))))
             )
         if self.updates.is_error(result):
             return self._ending(one_line(self.updates.reply, 1500))._replace(is_rejection=True)
@@ -126,7 +127,7 @@ class Client:
         about = {"name": "baton", "version": "1"}
         greeting = self._call("initialize", GREETING_SECONDS, protocolVersion=VERSION, clientInfo=about)
         if greeting.get("protocolVersion") != VERSION:
-            raise Failure(f"The agent does not speak version {VERSION} of the Agent Client Protocol.")
+            raise Failure(say(self.orders.lang, "other_version", version=VERSION))
         place: dict[str, Any] = {"cwd": self.orders.cwd, "mcpServers": []}
         takes_folders = dig(greeting, "agentCapabilities", "sessionCapabilities", "additionalDirectories")
         if self.policy.is_local and takes_folders is not None:
@@ -140,7 +141,7 @@ class Client:
         try:
             self._call("authenticate", GREETING_SECONDS, methodId=method)
         except Failure as failure:
-            raise NeedsLogin(f"Authentication failed: {failure}") from None
+            raise NeedsLogin(str(failure)) from None
         return self._begin(greeting, place)
 
     def _begin(self, greeting: RpcMessage, place: Mapping[str, Any]) -> bool:
@@ -210,7 +211,7 @@ class Client:
     def _call(self, method: str, seconds: float = math.inf, /, **params: Any) -> RpcMessage:
         """Make a request, and serve the agent until it answers."""
         if self._cancelled:
-            raise Failure("The turn was cancelled.")
+            raise Failure(say(self.orders.lang, "cancelled"))
         self._calls += 1
         self.link.send(id=self._calls, method=method, params=params)
         stop = time.monotonic() + seconds
@@ -220,9 +221,7 @@ class Client:
                 if message.get("error") is not None:
                     raise _failure(message["error"])
                 return message["result"] if isinstance(message.get("result"), dict) else {}
-        raise Failure(
-            f"The program did not answer as an ACP agent within {seconds:.0f} s. Check its arguments."
-        )
+        raise Failure(say(self.orders.lang, "silent", seconds=seconds))
 
     def _serve(self, timeout: float = TICK) -> RpcMessage | None:
         """Act on a cancel or the user's answer, then on the agent's next message. Gives that message."""
@@ -255,7 +254,7 @@ class Client:
             return
         self.requests.take(message, call)
         if len(self.requests.unasked) > MOST_REFUSALS:
-            raise Failure("The agent keeps asking for what it has been refused.")
+            raise Failure(say(self.orders.lang, "insists"))
 
 
 def _unattended_login(greeting: RpcMessage) -> Any:
@@ -283,7 +282,7 @@ def main(folder: Path) -> None:
     try:
         client = Client(folder, orders)
     except OSError as error:
-        mailbox.post(folder, Ending(error=f"The agent could not be started: {error}"))
+        mailbox.post(folder, Ending(error=say(orders.lang, "unstarted", error=error)))
         return
     ending = client.hold_turn()
     mailbox.post(folder, ending)

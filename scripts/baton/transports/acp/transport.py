@@ -30,6 +30,7 @@ from baton.terminal.transcript import changed_at, usage_since
 from baton.transports import command
 from baton.transports.acp import mailbox
 from baton.transports.acp.mailbox import OPTIONS, Ending, Orders, Request, Tools
+from baton.transports.acp.words import say
 from baton.transports.command import conversation, remote
 from baton.transports.command.worker import Worker
 
@@ -102,7 +103,7 @@ class AcpTransport(Transport):
             try:
                 self._start(job)
             except OSError as error:
-                return Seen(ERROR, detail=f"The agent could not be started: {error}")
+                return Seen(ERROR, detail=say(job.run.lang, "unstarted", error=error))
         return self.observe(job)
 
     def observe(self, job: Job) -> Seen:
@@ -122,7 +123,7 @@ class AcpTransport(Transport):
         complaint = Worker(job).complaint() if not ending or ending.dropped else ""
         if _is_lost(job):
             return remote.lost(job, complaint)
-        cause = ending.error if ending else "The agent was killed before its turn ended."
+        cause = ending.error if ending else say(job.run.lang, "killed")
         return Seen(ERROR, detail=f"{cause} {complaint}".strip())
 
     def answer(self, job: Job, option: str) -> None:

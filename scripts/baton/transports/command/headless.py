@@ -112,7 +112,9 @@ class HeadlessWorker(Worker):
                 self._add(self._fresh(self.steps[-1]), job.brief)
             return Seen(UNSENT)
         cause = reading.error or said or self._unread()
-        detail = f"{self.cli.name} failed, with exit status {status}. {one_line(cause, 1000)}"
+        detail = say(
+            job.run.lang, "cli_failed", cli=self.cli.name, status=status, cause=one_line(cause, 1000)
+        )
         return Seen(ERROR, detail=detail, exit_status=status)
 
     def answer(self, option: str) -> None:
@@ -240,7 +242,7 @@ class HeadlessWorker(Worker):
         )
 
     def _unread(self) -> str:
-        return f"It printed no result that Baton can read. {tail(self.folders[-1] / 'stdout', 500)}"
+        return say(self.job.run.lang, "unread", output=tail(self.folders[-1] / "stdout", 500))
 
 
 # Cached, as the engine looks at a step several times a second for as long as its question is open.

@@ -17,6 +17,7 @@ from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
 from baton.core.transport import ERROR, Job, Seen, Transport
 from baton.transports.command import remote
+from baton.transports.command.words import say
 from baton.transports.command.worker import Worker
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class CommandTransport(Transport):
         try:
             worker.start(self.folder(job.spec))
         except OSError as error:
-            return Seen(ERROR, detail=f"The worker could not be started: {error}")
+            return Seen(ERROR, detail=say(job.run.lang, "unstarted", error=error))
         return worker.observe()
 
     def observe(self, job: Job) -> Seen:

@@ -1,4 +1,4 @@
-"""What a command agent's user is asked, and what the agent is then told."""
+"""What a command agent's user is asked or told, and what the agent is then told."""
 
 from __future__ import annotations
 
@@ -11,6 +11,17 @@ _WORDS = {
         "与 {agent} 的连接已断开，但它的工作可能还在另一台机器上继续。"
         "请确认那边已经停止，再回答 `stopped`。{said}",
     ),
+    "killed": ("The worker was killed before it finished.", "程序还没完成就被终止了。"),
+    "exited": ("The worker exited with status {status}. {said}", "程序退出，状态码 {status}。{said}"),
+    "cli_failed": (
+        "{cli} failed, with exit status {status}. {cause}",
+        "{cli} 运行失败，状态码 {status}。{cause}",
+    ),
+    "unread": (
+        "It printed no result that Baton can read. {output}",
+        "它的输出里没有 Baton 能读懂的结果。{output}",
+    ),
+    "unstarted": ("The worker could not be started: {error}", "程序无法启动：{error}"),
     "dropped": ("The connection ended before the worker did. {said}", "连接在工作结束前断开了。{said}"),
     "behind": ("the worker behind {client}", "{client} 另一端的进程"),
     "denied": (

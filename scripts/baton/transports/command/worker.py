@@ -13,6 +13,7 @@ from baton.base.usage import Usage
 from baton.core.transport import ENDED, ERROR, UNSENT, WORKING, Job, Seen, Stopping
 from baton.core.work.secrets import hide
 from baton.transports.command import remote
+from baton.transports.command.words import say
 
 # How the JSON of a coding CLI starts. Its reply is inside, where no marker counts.
 _CLI_JSON = (
@@ -58,7 +59,7 @@ class Worker:
         if self._is_lost():
             return remote.lost(job, self.complaint(), self.reply_so_far())
         if status is None:
-            return Seen(ERROR, self.reply_so_far(), "The worker was killed before it finished.")
+            return Seen(ERROR, self.reply_so_far(), say(job.run.lang, "killed"))
         return self.ending(status)
 
     def reply_so_far(self) -> str:
@@ -70,7 +71,7 @@ class Worker:
         if status:
             why = self.complaint() or one_line(hide(self.job.run, reply.text), 1000)
             said = f"{reply.problem} {why}".strip()
-            detail = f"The worker exited with status {status}. {said}".strip()
+            detail = say(self.job.run.lang, "exited", status=status, said=said).strip()
             return Seen(ERROR, reply.text, detail, exit_status=status)
         is_cli_json = reply.text[:20].lstrip()[:1] in ("{", "[") and re.match(_CLI_JSON, reply.text[:100])
         return Seen(ENDED, reply.text, _NAME_THE_CLI if is_cli_json else reply.problem, exit_status=0)

@@ -11,6 +11,7 @@ from baton.base.stored import Stored
 from baton.core.store.model import Spec
 from baton.core.store.settings import Settings
 from baton.core.transport import Job, Stopping
+from baton.terminal import words
 from baton.terminal.follow import PaneListing
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
@@ -65,7 +66,7 @@ class Panes:
     def keep(self, job: Job, tmux: Tmux, pane: Pane) -> Terminal:
         known = self.by_tag.get(job.tag)
         if not known or known.pane.pid != pane.pid:
-            self.by_tag[job.tag] = Terminal(tmux, pane, job.spec.get("cli"))
+            self.by_tag[job.tag] = Terminal(tmux, pane, job.spec.get("cli"), job.run.lang)
         return self.by_tag[job.tag]
 
     def of(self, job: Job) -> Terminal:
@@ -80,5 +81,5 @@ class Panes:
         tmux = self.listing(handle.socket).tmux
         for pane in tmux.panes() if handle.pane else ():
             if (pane.id, pane.pid) == (handle.pane, handle.pid):
-                return Terminal(tmux, pane, job.spec.get("cli"))
-        raise NoPane(f"the pane {handle.name} is gone")
+                return Terminal(tmux, pane, job.spec.get("cli"), job.run.lang)
+        raise NoPane(words.say(job.run.lang, "gone", pane=handle.name))

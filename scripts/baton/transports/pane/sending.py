@@ -26,7 +26,7 @@ def advance(job: Job, panes: Panes) -> Seen | None:
         work = job.asks_about if job.is_question else None
         waiting = _claim_again(job, work, panes) if work else _claim(job, panes)
         if waiting:
-            return Seen(UNSENT, detail=f"{waiting.pane.name} is in use by another task")
+            return Seen(UNSENT, detail=waiting.say("in_use"))
     terminal = panes.of(job)
     with send.exclusive(terminal, 0) as mine:
         result = _take_steps(job, terminal) if mine else Delivery(screen.BUSY, "")
@@ -87,7 +87,7 @@ def _claim_again(job: Job, work: Job, panes: Panes) -> Terminal | None:
             return terminal
         terminal.look()
         if claims.holder(terminal) not in (work.tag, job.tag):
-            raise BatonError(f"{terminal.pane.name} has had another task since, so it was not asked.")
+            raise BatonError(terminal.say("moved_on"))
         _hold(job, terminal, "brief", False)
     return None
 
