@@ -22,7 +22,7 @@ _LIMIT = (
     r"\brate.?limit(?:ed|_?error|.?exceeded|.?reached| hit)\b|\btoo many requests\b|\bresource.?exhausted\b"
     r"|[(\"]rate_limit[)\"]|\b(?:is|are|profiles?|models?) (?:all )?in cooldown\b"
     r"|\b(?:hit|reached|exceeded?|exhausted) (?:your|the (?=rate"
-    r"|usage))[\w '’-]{0,40}(?:limit|quota|capacity)\b"
+    r"|usage))[\w '’-]{0,40}(?:limits?|quota|capacity)\b"
     r"|\b(?:usage|session|weekly|daily|monthly|hour|opus|sonnet).limit.(?:reached|exceeded)\b"
     r"|\bout of (?:extra )?usage\b|(?<!disk )\bquota (?:exceeded|exhausted)\b|\bthrottling(?:exception|\.\w+)"
     r"|请求(?:过于|太)频繁|请求过多|(?:触发|被)限流|(?:速率|频率|并发数?)(?:超限|过高)"
@@ -93,7 +93,7 @@ _UNITS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _UNITS.update({"秒": 1, "分": 60, "小时": 3600, "天": 86400})
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = pattern(
-    r"(?:resets?|again|until|将[在于])(?: at| on)? ?"
+    r"(?:resets?|again|regain access|until|将[在于])(?: at| on)? ?"
     rf"(?:(?P<date>\d{{4}}-\d\d-\d\d)(?:T| at | )|(?P<month>{'|'.join(_MONTHS)})[a-z]* "
     r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
     r"(?:,? \d{4})?,? (?:at )?)?(?P<hour>\d\d?)(?=:\d\d"
