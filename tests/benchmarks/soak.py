@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from soak.keyed import KeyedSoak
 from soak.soak import SPECS, Soak
 
 ATTEMPTS = 10_000
@@ -21,7 +22,7 @@ def rows():
     counts, faults = collections.Counter(), collections.Counter()
     for seed in itertools.takewhile(lambda _: counts["attempts"] < ATTEMPTS, itertools.count()):
         with tempfile.TemporaryDirectory() as folder:
-            soak = Soak(Path(folder), seed, list(SPECS))
+            soak = (KeyedSoak if seed % 2 else Soak)(Path(folder), seed, list(SPECS))
             for fault in soak.play():
                 print(f"seed {seed}: {fault}", file=sys.stderr)
                 faults[fault.partition(":")[0]] += 1

@@ -80,6 +80,7 @@ class Soak:
             tasks[-1]["timeout"] = TIMEOUT
             if self.random.random() < 0.25:
                 tasks[-1]["review"] = {"by": self.random.choice([name for name in agents if name != agent])}
+        self._add_keys(agents, tasks)
         config = self.folder / "openclaw.json"
         config.write_text(json.dumps(sessions.config(agents)))
         settings = {"cwd": str(self.folder), "config": str(config), "sender": sessions.SENDER}
@@ -88,6 +89,9 @@ class Soak:
         plan = parse_plan({"goal": "Soak", "agents": agents, "tasks": tasks, **budget}, Wiring(settings))
         self.run = create_run(self.folder / "outputs", {**settings, **plan.settings}, plan.tasks, time.time)
         self._restart()
+
+    def _add_keys(self, agents, tasks):
+        """See keyed.py."""
 
     def _restart(self):
         """A new driver, which knows only what is on disk."""

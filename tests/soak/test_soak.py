@@ -6,6 +6,7 @@ from baton.base import environment
 from baton.core.step import watcher
 from baton.core.work import secrets
 from baton.replies import limits, markers, verdicts
+from soak.keyed import KeyedSoak
 from soak.soak import SPECS, Soak
 
 
@@ -19,6 +20,12 @@ def faults(folder, kind, seeds):
 @pytest.mark.parametrize("kind", SPECS)
 def test_no_false_done_no_lost_result_and_no_work_twice_at_once(tmp_path, kind):
     assert list(faults(tmp_path, kind, range(3))) == []
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", range(4))
+def test_nor_in_plans_that_follow_their_results(tmp_path, seed):
+    assert KeyedSoak(tmp_path, seed, list(SPECS)).play() == []
 
 
 def gullible(text):

@@ -49,6 +49,7 @@ class Turn:
     def __init__(self, brief, place):
         self.task = re.match(r"\[baton:\w+:(.+?):\d+", brief)[1]
         self.is_question = "Instruction " not in brief
+        self.brief, self.agent = brief, "".join(re.findall(r"Task for (\w+)", brief)[:1])
         self.result_path = Path(re.findall(r"(/\S+/results/\S+\.md)", brief)[-1])
         self.place = place  # where it runs: see processes.py, sessions.py and panes.py
         self.habit = self.truth = self.text = ""
@@ -92,6 +93,10 @@ class World:
         for other in [] if turn.is_question else self.work_on(turn.task):
             if other.delivered is not None and other.delivered < self.awake and not other.is_withdrawn:
                 self.faults.append(f"lost result: {turn.result_path.stem} was sent after {other}")
+        if not turn.is_question and turn.agent not in [other.agent for other in self.work_on(turn.task)[-1:]]:
+            self.obstacles.discard(turn.task)  # it was the last agent's
+        if turn.task.endswith(".review"):  # a late result has made the question about the obstacle needless
+            self.obstacles.discard(turn.task.removesuffix(".review"))
         if turn.task in self.obstacles:
             self.faults.append(f"blind retry: {turn.result_path.stem} was sent before the user had acted")
         if turn.task.endswith(".review"):
@@ -223,6 +228,13 @@ class World:
 
         self._later(turn, seconds, end)
 
+    def _labels(self, question):
+        """The lines that the short question asks for."""
+        if "`ITEM: `" in question:
+            yield from (f"ITEM: {item}\n" for item in self.random.sample("ABCD", self.random.randrange(4)))
+        if "`CHOICE: `" in question:
+            yield f"CHOICE: {self.random.choice(('left', 'right'))}\n"
+
     def _answer(self, turn):
         """The short question is answered truthfully, or with no answer at all."""
         work = self.work_on(turn.task)[-1]
@@ -231,6 +243,8 @@ class World:
         def end():
             answers = ["Hard to say."] if mumbles else ANSWERS[work.truth or "unfinished"]
             turn.text = "It still runs.\n[WORKING]" if work.is_at_work else self.random.choice(answers)
+            if work.truth == "done" and not (mumbles or work.is_at_work):
+                turn.text = "".join(self._labels(turn.brief)) + turn.text
             if work.habit == "reviews":
                 turn.text = f"VERDICT: {'PASS' if work.passes else 'FAIL'}\n[DONE]"
             self._end(turn, turn.text)

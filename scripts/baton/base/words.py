@@ -58,7 +58,10 @@ _WORDS = {
     "dropped": ("The user dropped it.", "用户取消了这项任务。"),
     "dropped_with": ("It depends on {task}, which was dropped.", "它依赖的 {task} 已被取消。"),
     "passed_over_with": ("It depends on {task}, which is not needed.", "它依赖的 {task} 不需要执行。"),
-    "instruction_changed": ("The user changed the instruction.", "用户修改了任务要求。"),
+    "instruction_changed": (
+        "Its instruction, or a result that it builds on, has changed.",
+        "任务要求或它依据的结果有了变化。",
+    ),
     "consent_added": ("The new tasks are sent once you agree to them.", "你同意后才会发出新增的任务。"),
     "budget": (
         "The budget of {limit} is spent ({spent} so far). Go on with as much again, or cancel?",

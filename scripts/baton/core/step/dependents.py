@@ -40,7 +40,8 @@ class Dependents:
         if any(task.id in self._built_upon or self._is_out_of_date(task) for task in saved):
             while stale := next(filter(self._is_out_of_date, run.tasks.values()), None):
                 redone += [stale.id] if stale.attempt else []
-                working += self.start_over(stale)
+                # If it could go out again at once, it must not do so beside an agent that is still at it.
+                working += self.start_over(stale, waits=scheduler.has_its_needs(stale, run.tasks))
         may_matter = redone or any(self._may_change_the_lost(task) for task in saved)
         return Effects(redone, self._mark_the_lost() if may_matter else (), working)
 
@@ -56,10 +57,10 @@ class Dependents:
         before = (self.run.tasks[name] for name in task.after if name not in outlived)
         return {one.id: one.attempt for one in before if one.state == "done" and not one.set_aside}
 
-    def start_over(self, task: Task) -> list[str]:
+    def start_over(self, task: Task, waits: bool = False) -> list[str]:
         """Nothing made for the task so far counts. Returns who may still be at work on it."""
         with self.run.ledger.transaction():
-            working = self.watcher.withdraw(task.id, say(self.run.lang, "instruction_changed"))
+            working = self.watcher.withdraw(task.id, say(self.run.lang, "instruction_changed"), waits=waits)
             fresh = task._replace(failures=0, rounds=0, free_retries=0, not_before=0.0, note="", gate="")
             fresh = fresh._replace(
                 to_clarify=False, dropped=False, dropped_with="", set_aside=False, choice=""

@@ -64,6 +64,7 @@ class Engine:
         self.dependents = Dependents(self.watcher)
         self._tidied = -1  # the ledger revision that `tidy` last saw
         self._budgeted = -1  # the ledger revision at which the agents were last held against the budget
+        self._noted = -1  # the revision for which the next was found
         self._unfinished: set[str] = set()  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
         self._is_protected = False
@@ -187,13 +188,21 @@ class Engine:
         run = self.run
         self.watcher.sleep_watch.look()
         self.tidy()
-        for task_id in sorted(self._unfinished):
-            self.watcher.take_late_result(run.tasks[task_id])
         for key in list(run.ledger.open):
             attempt = run.ledger.open.get(key)  # a playbook may have ended it meanwhile
             if attempt:
                 self._follow(Job(run, attempt))
+        self._note_unfinished()
+        for task_id in sorted(self._unfinished):
+            self.watcher.take_late_result(run.tasks[task_id])
         self.tidy()
+
+    def _note_unfinished(self) -> None:
+        ledger = self.run.ledger
+        for task in ledger.saved_since(self._noted):
+            self._unfinished.discard(task.id)
+            self._unfinished.update([task.id] if _may_deliver_late(task) else [])
+        self._noted = ledger.revision
 
     def _follow(self, job: Job) -> None:
         self._longest_pause = min(self._longest_pause, self.watcher.transport(job).longest_pause)
@@ -206,10 +215,7 @@ class Engine:
         """Let the hooks, and then the tasks after them, take in the tasks that have changed."""
         run, effects = self.run, Effects()
         while self._tidied != run.ledger.revision:
-            saved, self._tidied = run.ledger.saved_since(self._tidied), run.ledger.revision
-            for task in saved:
-                self._unfinished.discard(task.id)
-                self._unfinished.update([task.id] if _may_deliver_late(task) else [])
+            self._tidied = run.ledger.revision
             self.hooks.changed(self)
             if self._tidied == run.ledger.revision:
                 effects = Effects(*([*old, *new] for old, new in zip(effects, self.dependents.follow())))

@@ -203,13 +203,20 @@ class Watcher:
         """End a task with a good result that one of its failed attempts wrote after all."""
         for attempt in self.run.attempts(task.id):
             found = self._late_result(task, attempt)
+            # A gate could send it back while an agent that cannot be stopped is still on the next attempt.
+            if (
+                found
+                and self.hooks.gates(task)
+                and not all(self.transport(job).expires for job in self.open_jobs(task.id))
+            ):
+                return
             outcome = outcomes.weighed(self.hooks, task, found) if found else None
             if not outcome:
                 continue
             job = Job(self.run, attempt, first_turn=True)
             if outcome.kind == "done" and not outcome.question:
                 with self.run.ledger.transaction():
-                    self._supersede(task)
+                    self._supersede(task, attempt)
                     others = [name for name in task.instead_of if name != attempt.agent]
                     self.run.save(task._replace(agent=attempt.agent, instead_of=others))
                     self.record(job, outcome._replace(detail=say(self.run.lang, "late", number=job.number)))
@@ -224,13 +231,15 @@ class Watcher:
             return None
         # Work that began before another version was sent back knows nothing of the reasons.
         sent_back = (other for other in self.run.attempts(task.id) if other.outcome == "rejected")
-        if any(other.marker and other.ended > attempt.created for other in sent_back):
+        if any(other.marker and other.number > attempt.number for other in sent_back):
             return None
         read = evidence.weigh_later if task.state == "running" else evidence.marked
         found = read(read_result(path).text, task.prompt)
         return found._replace(asked=True) if found and found.kind == "done" else None
 
-    def _supersede(self, task: Task) -> None:
+    def _supersede(self, task: Task, winner: Attempt) -> None:
+        for other in self.run.attempts(task.id):
+            self.run.save_attempt(other._replace(withdrawn=other.number != winner.number))
         for job in self.open_jobs(task.id):
             transport = self.transport(job)
             stopped = (transport.expires or transport.needs_courier) and self.stop(job)
