@@ -110,7 +110,8 @@ def _stat(pid: int) -> list[str]:
 
 
 def _from_proc(pids: Iterable[int]) -> Iterator[Entry]:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     uptime, ticks = float(_read("/proc/uptime").split()[0]), os.sysconf("SC_CLK_TCK")
     for pid in pids:
         if stat := _stat(pid):
@@ -123,7 +124,8 @@ def _from_proc(pids: Iterable[int]) -> Iterator[Entry]:
 
 
 def _group_of(pid: int) -> int:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     with suppress(OSError):
         return os.getpgid(pid)
     return 0
@@ -131,7 +133,8 @@ def _group_of(pid: int) -> int:
 
 def _session_of(pid: int) -> int:
     """macOS's ps prints 0 for every session."""
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     with suppress(OSError):
         return os.getsid(pid)
     return pid
