@@ -8,12 +8,15 @@ import pytest
 
 from baton.base.errors import BatonError
 from baton.base.process import table
+from baton.core.store.folders import find_run
+from baton.driver.detach import detach
 from baton.terminal import launch, processes
 from baton.terminal.pane import Terminal
 from baton.terminal.profile import profile
 from baton.terminal.send import deliver, message
 from baton.terminal.tmux import Tmux
 from rigs.cli_model import Bash
+from rigs.pane_plans import task
 from rigs.terminals import CLIS
 from rigs.tools import SCRIPTS, TOOLS, until
 
@@ -137,3 +140,15 @@ def test_a_pane_does_not_get_the_gateways_secrets_from_the_tmux_server(rig, tmux
         launch.start(tmux, launch.Window("shop", name, str(rig.folder), argv, is_driver=is_driver))
         until((rig.folder / f"{name}.env").exists)
         assert ("made-up-token-4711" in (rig.folder / f"{name}.env").read_text()) is is_driver
+
+
+def test_a_server_that_baton_starts_has_no_gateway_secret_but_its_driver_has(rig, tmux, monkeypatch):
+    token = "made-up 'token' $4711"
+    monkeypatch.setenv("OPENCLAW_GATEWAY_TOKEN", token)
+    plan = rig.plan({"dev": {"via": "command", "argv": ["true"]}}, task("a"), tier=2)  # it awaits consent
+    run = find_run(rig.orchestrate("start", plan, "--socket", tmux.socket)["run"])
+    detach(run, "shop")
+    [driver] = tmux.panes()
+    assert table.environments([driver.pid])[driver.pid]["OPENCLAW_GATEWAY_TOKEN"] == token
+    started_with = tmux.run(["show-environment", "-g"], ["list-panes", "-aF", "#{pane_start_command}"])
+    assert "HOME=" in started_with and "4711" not in started_with

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
+from baton.base import environment
 from baton.base.errors import BatonError
 from baton.base.files import SCRIPTS, write_text
 from baton.base.process import supervisor
@@ -18,8 +22,8 @@ from baton.terminal.send import pauses
 from baton.terminal.tmux import NoPane, Tmux
 
 STARTUP = 60.0
-# A tmux server that was already running has an environment of its own. Secrets are not passed on, as
-# they would stand on a command line.
+# A tmux server that was already running has an environment of its own. These go on a command line, so
+# the gateway's secrets take another way: see `_with_gateways_secrets`.
 _PASSED_ON = (
     "PATH",
     "HOME",
@@ -36,7 +40,8 @@ _PASSED_ON = (
 def detach(run: Run, session: str = "") -> None:
     """Return once a driver has the run. A new one gets a window of `session`, where there is tmux."""
     if outlives_exec(session):
-        _in_tmux(run, session)
+        with tempfile.TemporaryDirectory() as private:
+            _in_tmux(run, session, Path(private, "secrets"))
     elif not run.has_driver():
         _supervised(run)
 
@@ -61,7 +66,7 @@ def _supervised(run: Run) -> None:
     raise BatonError(f"no driver started within {STARTUP:.0f} s. Its output is in {folder}.")
 
 
-def _in_tmux(run: Run, session: str) -> None:
+def _in_tmux(run: Run, session: str, private_file: Path) -> None:
     tmux, window, starts = Tmux(run.socket), _driver_window(run, session), 0
     for _ in pauses(STARTUP):
         pane = launch.find_window(tmux, session, window.name)
@@ -76,11 +81,21 @@ def _in_tmux(run: Run, session: str) -> None:
             raise BatonError(
                 f"the driver in {pane.name} stopped at once. Put this right, and try again: {said}"
             )
-        launch.start(tmux, window)
+        launch.start(tmux, _with_gateways_secrets(window, private_file))
         starts += 1
     raise BatonError(
         f"no driver started in {session}:{window.name} within {STARTUP:.0f} s. Look at that window."
     )
+
+
+def _with_gateways_secrets(window: launch.Window, private_file: Path) -> launch.Window:
+    """The driver reads the gateway, but tmux must not hold its secrets. So a file takes them, once."""
+    names = [name for name in environment.withheld() if name in os.environ and name.isidentifier()]
+    if not names:
+        return window
+    write_text(private_file, "".join(f"export {name}={shlex.quote(os.environ[name])}\n" for name in names))
+    reading = ["sh", "-c", '. "$0"; rm -f "$0"; exec "$@"', str(private_file)]
+    return window._replace(argv=[*reading, *window.argv], identity=window.argv)
 
 
 def _close_on_exit(tmux: Tmux, pane_id: str) -> None:

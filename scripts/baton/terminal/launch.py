@@ -158,7 +158,7 @@ def _run_in(target: str, window: Window) -> list[Command]:
         if window.cli
         else window.argv
     )
-    # A pane inherits from the tmux server, which may have been started with the gateway's secrets.
+    # A pane inherits from the tmux server, which somebody else may have started with the gateway's secrets.
     withheld = [] if window.is_driver else [name for name in environment.withheld() if name not in window.env]
     unset = [word for name in withheld for word in ("-u", name)]
     folder = window.cwd.replace("#", "##")

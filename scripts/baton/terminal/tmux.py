@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from baton.base import environment
 from baton.base.errors import BatonError
 
 Command = Sequence[str]
@@ -113,7 +114,9 @@ class Tmux:
             argv += [f"{word[:-1]}\\;" if word.endswith(";") else word for word in command] + [";"]
         try:
             data = stdin.encode("utf-8", "replace")
-            done = subprocess.run(argv[:-1], input=data, capture_output=True, timeout=30)
+            # This call may start the server, which hands its environment to every pane, the user's too.
+            env = environment.inherited()
+            done = subprocess.run(argv[:-1], input=data, capture_output=True, timeout=30, env=env)
         except subprocess.TimeoutExpired:
             raise TmuxError(
                 "tmux did not answer within 30 s. Check that its server is not stopped."
