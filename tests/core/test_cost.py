@@ -105,3 +105,25 @@ def test_an_attempt_that_was_stopped_is_not_free(tmp_path, spent, question):
     scene = Scene(tmp_path, "a", puppet=Talker(process=True, cost=spent), budget={"tokens": 100})
     scene.settle(1801)
     assert (list(scene.asked()), sent(scene)) == ([question], ["a"])
+
+
+def test_a_turn_that_runs_away_with_the_budget_is_stopped_and_goes_on_when_it_is_renewed(tmp_path):
+    puppet = Talker(stoppable=True, cost=Usage(110, 10))
+    scene = Scene(tmp_path, "a", puppet=puppet, budget={"tokens": 100}, retry_max=1)
+    scene.settle(60)
+    assert (scene.state("a"), puppet.stopped) == ("running", [])  # a little over: it may finish
+    puppet.cost = Usage(120, 10)
+    scene.settle(60)
+    assert (scene.asked(), scene.state("a"), sent(scene)) == ({"budget": "budget"}, "waiting", ["a"])
+    assert "130 tokens so far" in scene.run.asked["budget"]
+    scene.do(answers.retry)
+    assert scene.engine.job("a").resumes.number == 1
+    scene.reply("a", "[DONE]")
+    assert scene.run.state == "done"
+
+
+def test_a_turn_that_cannot_be_stopped_keeps_its_result_whatever_it_spends(tmp_path):
+    scene = Scene(tmp_path, "a", puppet=Talker(cost=Usage(900, 10)), budget={"tokens": 100})
+    scene.settle(60)
+    scene.reply("a", "Here.\n[DONE]")
+    assert (scene.run.state, sent(scene)) == ("done", ["a"])

@@ -6,12 +6,15 @@ import sys
 import pytest
 
 from baton.base import environment
+from baton.base.errors import BatonError
 from baton.base.text import clip
+from baton.core.control import answers
 from baton.core.transport import ERROR
 from baton.core.work import secrets
 from baton.driver.wiring import engine_for
 from baton.report.excerpts import salvage
 from baton.report.status import run_object
+from rigs.desk import WORKER, task
 from rigs.scene import Scene, Talker
 
 KEY = "sk-made-up-1234567890abcdefghij"
@@ -95,6 +98,33 @@ def test_an_agent_with_no_other_copy_works_from_unmasked_text(tmp_path, monkeypa
     scene = with_env(tmp_path, {"API_KEY": KEY}, "a", {"id": "b", "after": ["a"]}, puppet=puppet)
     scene.reply("a", f"key = {KEY}\ngateway = made-up-token-4711\n[DONE]")
     assert f"key = {KEY}\ngateway = ***" in puppet.briefs[-1]
+
+
+def with_remote_agent(tmp_path, monkeypatch, *tasks, **fields):
+    monkeypatch.setenv("SERVICE_API_KEY", KEY)
+    return Scene(tmp_path, *tasks, agents={"far": {"via": "session", "files": False}}, **fields)
+
+
+@pytest.mark.parametrize(("option", "shown"), [("mask", "***"), ("reveal", KEY)])
+def test_a_printed_key_goes_to_another_machine_only_as_the_user_says(tmp_path, monkeypatch, option, shown):
+    later = ({"id": name, "agent": "far", "after": ["a"]} for name in "bc")
+    scene = with_remote_agent(tmp_path, monkeypatch, "a", *later)
+    scene.reply("a", f"It took {KEY}.\n[DONE]")
+    scene.settle(4000)
+    with pytest.raises(BatonError, match="--answer mask or --answer reveal"):
+        scene.do(answers.retry)
+    assert (scene.asked(), len(scene.puppet.briefs)) == ({"b": "permission"}, 1)
+    scene.do(answers.retry, ["b"], option)
+    scene.reply("b", "[DONE]")
+    assert [f"It took {shown}." in brief for brief in scene.puppet.briefs[1:]] == [True, True]
+
+
+def test_a_key_in_an_input_that_the_user_named_travels_unasked(desk):
+    desk.env["SERVICE_API_KEY"] = KEY
+    (desk.folder / "deploy.env").write_text(f"API_KEY={KEY}")
+    far = {"via": "command", "argv": WORKER, "files": False}
+    assert desk.run(task("a", inputs=["deploy.env"]), agents={"*": far})["state"] == "done"
+    assert KEY in desk.started("a")["brief"]
 
 
 def test_the_gateways_secret_is_withheld_under_the_name_that_its_config_gives(tmp_path, monkeypatch):

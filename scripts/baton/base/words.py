@@ -72,6 +72,12 @@ _WORDS = {
         "The budget cannot count what {agents} will spend, so the cost may go past it. Go ahead, or cancel?",
         "预算统计不到 {agents} 的花费，实际花费可能超出预算。照常开始，还是取消？",
     ),
+    "ask_outbound": (
+        "The brief for {agent}, which works on another machine, holds a key or a password of this one. "
+        "May {agent} see such keys in this run?",
+        "发给 {agent} 的任务说明里带有本机的密钥或密码，而它在另一台机器上工作。本次运行中可以让它看到吗？",
+    ),
+    "over_budget": ("It was stopped, as the budget is spent.", "预算已用完，已让它停下。"),
     "earlier_older": (
         "{task} has no result in the run {failed}, so the older one from {run} is used.",
         "{task} 在 {failed} 这次运行中没有结果，改用更早的 {run} 的结果。",

@@ -36,6 +36,7 @@ class Reading(NamedTuple):
     denials: Sequence[Denial] = ()  # calls that lacked a permission, which the user can grant
     refusals: Sequence[Denial] = ()  # calls that a hook or a rule of the user's stopped, which no grant lifts
     earlier: Sequence[Said] = ()  # its messages before `reply`
+    is_over_price: bool = False  # it stopped at the limit of `price_limit_args`
 
 
 class Cli:
@@ -74,6 +75,10 @@ class Cli:
     def flags(self, policy: Policy, granted: Sequence[Denial]) -> list[str]:
         """The flags that make it print JSON and hold it to the policy, and grant what was just allowed."""
         raise NotImplementedError
+
+    def price_limit_args(self, usd: float) -> list[str]:
+        """For a CLI that gives its price only at the end: flags that make it stop there by itself."""
+        return []
 
     def session_args(self, session: str, resumes: bool) -> list[str]:
         """The last arguments."""

@@ -257,7 +257,7 @@ class Transport:
         raise BatonError(f"{job.agent} takes no answer from Baton. Answer in its own terminal.")
 
     def usage(self, job: Job) -> Usage:
-        """What this turn cost. Asked once, when it is over."""
+        """What this turn has cost. Asked at its end, and under a budget also now and then before."""
         return Usage()
 
     def stop(self, job: Job) -> bool:

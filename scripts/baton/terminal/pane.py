@@ -82,6 +82,10 @@ class Terminal:
         """Run tmux commands that type. Copy mode is left first: it would swallow keys and split a paste."""
         self.tmux.run(["copy-mode", "-q", "-t", self.pane.id], *commands)
 
+    def variables(self) -> dict[str, str]:
+        """The environment of the CLI, or else of the pane's first program."""
+        return (self.process or Process(self.pane.pid, [self.pane.command])).variables
+
     def status_stamp(self) -> int:
         """Changes with the CLI's own status, at the cost of one stat."""
         return changed_at(self.status_file) if self.status_file else 0

@@ -41,9 +41,14 @@ class Process(NamedTuple):
         """Whether it surely waits for no input: its one thread runs, sleeps or waits for a child."""
         return self.threads == 1 and table.is_occupied(self.pid)
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """Its environment. Empty where the system does not say."""
+        return _environment(self.pid, *self.argv)
+
     def folder(self, variable: str, default: str) -> Path:
         """The folder that an environment variable of the process names, or else `default` in its home."""
-        environment = _environment(self.pid, *self.argv) or dict(os.environ)  # ours is the best guess
+        environment = self.variables or dict(os.environ)  # ours is the best guess
         return settings_folder(environment, variable, default)
 
 

@@ -209,3 +209,15 @@ def test_a_cli_that_is_logged_out_is_named_before_anything_starts(desk, tmp_path
     desk.env = clean_env(tmp_path / "new home")
     assert f"{name}, which is not logged in. Run `{fix}`" in desk.run(*tasks([name]), agents={})["error"]
     assert not (desk.folder / "outputs").exists()
+
+
+def test_claude_stops_in_mid_turn_at_a_budget_in_dollars_and_goes_on_when_it_is_renewed(desk, script):
+    script.answers["claude"] = [Bash("true")]  # for ever
+    plan = {"agents": agents(["claude"], permissions="edits"), "budget": {"usd": 0.001}, "retry_max": 1}
+    run = desk.run(*tasks(["claude"]), **plan)
+    assert (list(questions(run)), states(run)) == (["budget"], {"claude": "waiting"})
+    assert 0.001 <= run["usage"]["usd"] < 0.002
+    script.answers["claude"] = [Bash("true"), "Done.\n[DONE]"]
+    desk.json("retry")
+    run = drive(desk)
+    assert (run["state"], run["tasks"][0]["attempt"]) == ("done", 2) and script.prompts("claude")[-1].earlier

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rigs.cli_model import Bash, HttpError
+from rigs.desk import report
 from rigs.pane_plans import REPLY, attempts, briefs, generic, result, task, wait_for
 from rigs.terminals import CLIS
 from rigs.tools import program, script, until
@@ -50,6 +51,14 @@ def test_a_line_reader_is_launched_with_its_environment_and_restarted_for_anothe
             "BATON_X": "a b;",
         }
     assert rig.tmux.windows() == ["team:dev"]
+
+
+def test_a_key_that_only_the_tmux_server_has_is_masked(rig):
+    rig.model.answer = lambda heard: "It took made-up-key-4711.\n[DONE]"
+    rig.tmux.open("cat")
+    rig.tmux("set-environment", "-g", "SERVICE_API_KEY", "made-up-key-4711")
+    run = rig.orchestrate("run", rig.plan({"dev": generic(rig)}, task("a")))
+    assert run["answer"] == "It took ***." and "4711" not in report(run)
 
 
 @pytest.mark.parametrize("reload", [False, True])

@@ -58,6 +58,9 @@ class ClaudeHeadless(Cli):
         settings = json.dumps({"permissions": {"allow": [rule_for(*denied) for denied in granted]}})
         return [*flags, "--settings", settings.replace("%", r"\u0025")]
 
+    def price_limit_args(self, usd: float) -> list[str]:
+        return ["--max-budget-usd", f"{usd:.6f}"]
+
     def session_args(self, session: str, resumes: bool) -> list[str]:
         return ["--resume" if resumes else "--session-id", session]
 
@@ -88,6 +91,7 @@ class ClaudeHeadless(Cli):
             denials=[_denial(call) for call in stopped if call.get("tool_use_id") not in refused],
             refusals=[_denial(call) for call in stopped if call.get("tool_use_id") in refused],
             earlier=said[:-1] if said and said[-1].text.strip() == text.strip() else said,
+            is_over_price=result["subtype"] == "error_max_budget_usd",
         )
 
 

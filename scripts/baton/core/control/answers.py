@@ -16,7 +16,7 @@ from baton.core.step.engine import Engine
 from baton.core.store.model import Task, TaskState, Verdict
 from baton.core.store.run import Run
 from baton.core.transport import Job
-from baton.core.work import budget, cost, results
+from baton.core.work import budget, cost, outbound, results
 
 _STOPPED: tuple[TaskState, ...] = ("failed", "blocked", "cancelled", "skipped")
 _TAKEN_AS_TEXT = ("playbook", "permission", "items")  # a hook or a transport acts on the option
@@ -303,7 +303,7 @@ def _answer_attempt(engine: Engine, job: Job, answer: str) -> None:
         choices = " or ".join(f"--answer {option}" for option in attempt.options)
         raise BatonError(f"{job.agent} waits for the user. Once they decide, pass {choices}.")
     if attempt.options:
-        engine.watcher.transport(job).answer(job, option)
+        (outbound.answer if option in outbound.OPTIONS else engine.watcher.transport(job).answer)(job, option)
         engine.run.log("permission", task=job.task.id, state=option, detail=attempt.question)
     elif answer or not attempt.question:
         raise BatonError(

@@ -59,6 +59,8 @@ _LABELS = {
     "takeover": ("hand it to {agent}", "改由 {agent} 来做"),
     "allow": ("allow it once", "允许这一次"),
     "deny": ("deny it", "拒绝"),
+    "mask": ("send it with the key hidden", "隐去密钥后发送"),
+    "reveal": ("send it with the key", "连同密钥一起发送"),
     "stopped": ("go on, as it has stopped", "确认它已停止并继续"),
 }
 _label = Words(_LABELS).say

@@ -18,7 +18,7 @@ from baton.core.playbook import Playbook
 from baton.core.step import notify, outcomes, scheduler, slow, staffing
 from baton.core.step.dependents import Dependents, Effects
 from baton.core.step.staffing import Staff
-from baton.core.step.watcher import DryWatcher, Watcher
+from baton.core.step.watcher import METER_INTERVAL, DryWatcher, Watcher
 from baton.core.store.folders import protect
 from baton.core.store.model import Attempt, FinalState, Task
 from baton.core.store.run import Run
@@ -64,6 +64,7 @@ class Engine:
         self.dependents = Dependents(self.watcher)
         self._tidied = -1  # the ledger revision that `tidy` last saw
         self._budgeted = -1  # the ledger revision at which the agents were last held against the budget
+        self._metered = -math.inf  # when the turns that are out were last held against it
         self._noted = -1  # the revision for which the next was found
         self._unfinished: set[str] = set()  # tasks with a failed attempt, which may yet deliver
         self._longest_pause = Transport.longest_pause
@@ -192,6 +193,9 @@ class Engine:
             attempt = run.ledger.open.get(key)  # a playbook may have ended it meanwhile
             if attempt:
                 self._follow(Job(run, attempt))
+        if run.budget and abs(run.now() - self._metered) >= METER_INTERVAL:
+            self._metered = run.now()
+            self.watcher.stop_overspending()
         self._note_unfinished()
         for task_id in sorted(self._unfinished):
             self.watcher.take_late_result(run.tasks[task_id])

@@ -30,13 +30,14 @@ from baton.core.transport import (
     Transports,
     transport_for,
 )
-from baton.core.work import brief, cost, results
+from baton.core.work import brief, cost, outbound, results
 from baton.core.work.results import kept_text
 from baton.core.work.secrets import hide, hide_gateway
 from baton.replies import markers
 
 # A good result that such an attempt writes afterwards still counts.
 _MAY_YET_DELIVER: tuple[Ending, ...] = ("failed", "cancelled", "unclear", "limited")
+METER_INTERVAL = 15.0  # seconds between counts of what the turns that are out have spent
 
 
 class Watcher:
@@ -58,7 +59,8 @@ class Watcher:
     def follow(self, job: Job) -> None:
         """Take one look at an open attempt, sending it first if it has not gone out."""
         is_over = job.attempt.accepted and job.attempt.ended  # its agent may have other work by now
-        seen = Seen(ENDED) if is_over else self._look(job)
+        is_due = job.attempt.phase == "sending" and not job.attempt.outcome
+        seen = Seen(ENDED) if is_over else (is_due and outbound.question(job)) or self._look(job)
         if job.attempt.outcome:
             self._await_release(job, seen)
         elif job.attempt.accepted:
@@ -71,6 +73,7 @@ class Watcher:
     def _look(self, job: Job) -> Seen:
         transport, attempt = self.transport(job), job.attempt
         if attempt.phase == "sending" and not attempt.outcome and transport.can_send(job.spec):
+            outbound.mask_if_told(job)
             return transport.send(job)
         return transport.observe(job)
 
@@ -347,6 +350,26 @@ class Watcher:
             self.run.log("refused", task=task.id, detail=detail)
 
     # Stopping.
+
+    def stop_overspending(self) -> None:
+        """Stop the turns that have taken the run well past its budget. They go on if the user renews it."""
+        run = self.run
+        jobs = [Job(run, attempt) for attempt in run.open_attempts() if self._is_metered(attempt)]
+        spending = [(job, usage) for job in jobs if (usage := self.measure(job)) != Usage()]
+        if not spending or min(cost.room(run, (usage for _, usage in spending)).values()) > 0:
+            return
+        for job, _ in spending:
+            if self._look(job).status == WORKING and self.stop(job):
+                self.record(job, Outcome("failed", detail=say(run.lang, "over_budget"), costs_attempt=False))
+
+    def _is_metered(self, attempt: Attempt) -> bool:
+        """Whether it has been at work for a while, where Baton can both count it and stop it."""
+        job = Job(self.run, attempt)
+        is_work = attempt.phase == "sent" and not (attempt.outcome or attempt.accepted or job.asks_about)
+        if not is_work or job.task.is_check or self.run.now() - attempt.created < METER_INTERVAL:
+            return False
+        transport = self.transport(job)
+        return transport.reads_files(job.spec) and not transport.needs_courier
 
     def withdraw(
         self, task_id: str, why: str, ending: Ending = "withdrawn", waits: bool = False

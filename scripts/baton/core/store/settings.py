@@ -46,6 +46,7 @@ class Settings(State):
     warnings = Stored[Optional[Sequence[str]]]("agent_warnings", None)  # None until they are worked out
     input_notes = Stored[Sequence[str]]("input_notes", [])  # what the user should know of its inputs
     printed_secrets = Stored[Sequence[str]]("printed_secrets", [])  # those that its stored results hold
+    keys_for = Stored[Mapping[str, str]]("keys_for", {})  # by remote agent: the user's "mask" or "reveal"
     notify = Stored[Sequence[str]]("notify", [])
     notices = Stored("notices", 0)  # how many there have been for `notify`
     notices_ended = Stored("notices_ended", 0)

@@ -11,6 +11,8 @@ from baton.base.words import say
 from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
 
+OVERRUN = 1.25  # turns that are out may take the run this far past its budget, so that most can finish
+
 
 def total(usages: Iterable[Usage]) -> Usage:
     """The sum of what is known. A field stays None when nothing is known of it."""
@@ -42,19 +44,31 @@ def by_agent(run: Run) -> dict[str, list[Attempt]]:
     return found
 
 
-def spent(run: Run) -> dict[str, float]:
-    """In the budget's own terms. Cached tokens cost a fraction of the others, and are not counted."""
-    usage = usage_of(attempts_of(run))
+def spent(run: Run, at_work: Iterable[Usage] = ()) -> dict[str, float]:
+    """In the budget's own terms. Cached tokens cost a fraction of the others, and are not counted.
+
+    The ledger has only the turns that are over. `at_work` is what others have cost so far.
+    """
+    usage = total([usage_of(attempts_of(run)), *at_work])
     return {"tokens": (usage.input or 0) + (usage.output or 0), "usd": usage.usd or 0.0}
 
 
-def overspent(run: Run) -> str:
+def overspent(run: Run, at_work: Iterable[Usage] = ()) -> str:
     """The question for the user, if the budget is spent."""
-    so_far = spent(run) if run.budget else {}
+    so_far = spent(run, at_work) if run.budget else {}
     for unit, limit in run.budget.items():
         if so_far[unit] - run.spent_before.get(unit, 0) >= limit:
             return say(run.lang, "budget", spent=amount(unit, so_far[unit]), limit=amount(unit, limit))
     return ""
+
+
+def room(run: Run, at_work: Iterable[Usage] = ()) -> dict[str, float]:
+    """How much more the turns that are out may spend before they are stopped, in each unit of the budget."""
+    so_far = spent(run, at_work) if run.budget else {}
+    return {
+        unit: limit * OVERRUN - (so_far[unit] - run.spent_before.get(unit, 0))
+        for unit, limit in run.budget.items()
+    }
 
 
 def amount(unit: str, value: float) -> str:

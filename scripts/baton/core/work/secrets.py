@@ -56,7 +56,7 @@ def hide_inherited(text: str) -> str:
 
 
 def _hidden(text: str, secrets: _Secrets) -> str:
-    text = _masked(text, secrets.distinct)
+    text = masked(text, secrets.distinct)
     for word in filter(text.__contains__, secrets.ordinary):
         given = rf"({_NAMED_AS_SECRET}|://[^/:@\s]{{0,99}}:){re.escape(word)}(?![A-Za-z0-9])"
         text = re.sub(given, rf"\1{MASK}", text)
@@ -65,17 +65,26 @@ def _hidden(text: str, secrets: _Secrets) -> str:
 
 def hide_gateway(text: str) -> str:
     """The text without the gateway's secrets, which are kept from other agents too."""
-    return _masked(text, (secret for secret in environment.gateway_secrets() if _is_distinct(secret)))
+    return masked(text, (secret for secret in environment.gateway_secrets() if _is_distinct(secret)))
 
 
-def remember(run: Run, text: str) -> None:
-    """Store the inherited secrets that a result holds: a command in another shell would not know them."""
-    printed = [value for value in _secrets_of(run).distinct if value in text]
+def within(run: Run, text: str) -> list[str]:
+    """The secrets that `hide` would mask wherever they stand in the text."""
+    return [value for value in _secrets_of(run).distinct if value in text and masked(text, [value]) != text]
+
+
+def remember(run: Run, text: str, variables: Mapping[str, str] | None = None) -> None:
+    """Store the inherited secrets that a result holds: a command in another shell would not know them.
+
+    `variables` are those of a worker that inherited from another process, as a pane does from tmux.
+    """
+    its_own = filter(_is_distinct, _in(variables or {}, is_given=False))
+    printed = [value for value in (*_secrets_of(run).distinct, *its_own) if value in text]
     if not set(printed) <= set(run.printed_secrets):
         run.printed_secrets = sorted({*run.printed_secrets, *printed})
 
 
-def _masked(text: str, secrets: Iterable[str]) -> str:
+def masked(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         if len(secret) >= _UNMISTAKABLE:
             text = text.replace(secret, MASK)

@@ -16,7 +16,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baton.base import environment
+from baton.base import environment, words
 from baton.base.files import MIB, write_text
 from baton.base.process import supervisor
 from baton.base.results import fingerprint, tail
@@ -75,7 +75,9 @@ class HeadlessWorker(Worker):
         if remote.is_remote(spec):
             policy = policy._replace(is_local=False)
         takes_back = step.resumes and step.was_granted and not step.granted
+        usd = cost.room(job.run).get("usd", 0)
         flags = [
+            *(cli.price_limit_args(usd) if usd >= 1e-6 else ()),
             *cli.flags(policy, [Denial(*denied) for denied in step.granted]),
             *(cli.ungrant(step.session, self._env()) if takes_back else ()),
             *(cli.trust_args if step.trusted else ()),
@@ -106,6 +108,8 @@ class HeadlessWorker(Worker):
             return Seen(NEEDS_PERSON, detail=self._question(denials), options=["allow", "deny"])
         if reading.finished and not reading.error and not status:
             return Seen(ENDED, self._reply(), self._note_on_refusals(), exit_status=0)
+        if reading.is_over_price and cost.overspent(job.run, [self.usage()]):
+            return Seen(ERROR, detail=words.say(job.run.lang, "over_budget"), costs_attempt=False)
         said = self.complaint()
         if self.steps[-1].resumes and self.cli.forgotten in said and not job.is_question:
             if not job.run.is_copy:  # the brief is whole, so a new conversation will do

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base.errors import BatonError
+from baton.base.results import read_result
 from baton.base.usage import Usage
 from baton.core.store.model import Spec
 from baton.core.store.run import Run
@@ -25,7 +26,7 @@ from baton.core.transport import (
     Status,
     Transport,
 )
-from baton.core.work import activity
+from baton.core.work import activity, secrets
 from baton.policy import permissions
 from baton.terminal import roles, screen, send, stop
 from baton.terminal.follow import Follower, own_turns
@@ -215,6 +216,9 @@ class PaneTransport(Transport):
                 handle.cli = follower.transcript.profile.name
         if (calls := follower.tool_calls) is not None:
             activity.note(job, len(calls), calls[-1] if calls else "")
+        if state in (screen.IDLE, screen.ERROR):
+            said = "\n".join([reply, detail, read_result(job.result_path).text])
+            secrets.remember(job.run, said, follower.terminal.variables())
         if "target" not in job.spec and sending.is_at_limit(follower.terminal, state, detail):
             return Seen(ERROR, detail=follower.error or detail, retry_after=LIMIT_PAUSE)
         return Seen(_STATUSES.get(state, UNKNOWN), reply, "" if state == screen.IDLE else detail)
