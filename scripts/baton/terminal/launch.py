@@ -137,10 +137,8 @@ def _create(tmux: Tmux, window: Window) -> None:
     if any(pane.session == window.session for pane in panes):
         create = [["new-window", "-d", "-t", session, "-n", unique, "cat", "-"]]
     else:
-        create = [
-            ["new-session", "-d", "-s", window.session, "-x", "200", "-y", "50", "-n", unique, "cat", "-"],
-            ["set-option", "-t", session, "@baton_session", "1"],
-        ]
+        size = ["-x", "200", "-y", "50"]
+        create = [["new-session", "-d", "-s", window.session, *size, "-n", unique, "cat", "-"]]
     # Only `create` goes through systemd-run, which would expand a `$` in the program's arguments.
     if not panes and service.dies_with_gateway() and _start_outside_service(tmux, create):
         create = []

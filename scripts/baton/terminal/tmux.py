@@ -36,7 +36,6 @@ class Pane(NamedTuple):
     cwd: str
     tty: str
     socket: str
-    in_mode: bool  # such as copy mode
     input_off: bool
     synchronized: bool
     width: int
@@ -44,7 +43,6 @@ class Pane(NamedTuple):
     history: int
     activity: int  # when its window last had output, in whole seconds
     # Baton's own user options. They live and die with the pane, which no file would.
-    own_session: bool
     launched: str
     claim: str
     note: str
@@ -56,9 +54,9 @@ class Pane(NamedTuple):
 
 _VARIABLES = (
     "pane_id pane_pid session_name window_name window_index pane_index pane_dead "
-    "pane_current_command pane_title pane_current_path pane_tty socket_path pane_in_mode pane_input_off "
+    "pane_current_command pane_title pane_current_path pane_tty socket_path pane_input_off "
     "pane_synchronized pane_width cursor_y history_size window_activity "
-    "@baton_session @baton_launched @baton_claim @baton_note"
+    "@baton_launched @baton_claim @baton_note"
 )
 # Titles and paths may hold any character, so the separators are ones that nobody can foresee.
 _FIELD, _END = (f"<{os.urandom(4).hex()}>" for _ in range(2))

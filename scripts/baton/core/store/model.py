@@ -39,7 +39,6 @@ QuestionKind = Literal[
 ]
 
 OPEN_STATES: tuple[TaskState, ...] = ("waiting", "running")
-FINAL_STATES: tuple[FinalState, ...] = ("done", "failed", "cancelled")
 
 Spec = Mapping[str, Any]  # how to reach an agent: "via" and that transport's keys
 
