@@ -1,4 +1,4 @@
-"""The policy as each CLI is given it. test_real_levels.py shows what the real ones make of that."""
+"""The policy as each CLI is given it. policy/test_real_levels.py shows what the real ones make of that."""
 
 import json
 import re
