@@ -53,7 +53,9 @@ class Reader:
         (self.state / "openclaw.json").write_text(json.dumps(config))
         path = clean_env(user.env["HOME"])["PATH"]
         self.env = {**as_installed(user.env), **hub.env, "PATH": path, "BATON_TEST_TOOLS": str(TOOLS)}
-        self.env["PYTEST_ADDOPTS"] = "tests/core/step/test_scheduler.py"  # or tests/run.py would run this test
+        self.env["PYTEST_ADDOPTS"] = (
+            "tests/core/step/test_scheduler.py"  # or tests/run.py would run this test
+        )
 
     def types(self, command, folder, statuses=(0,), stdin="", **values):
         for placeholder, value in values.items():

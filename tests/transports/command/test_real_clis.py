@@ -1,5 +1,6 @@
 """The three real coding CLIs, headless, with a scripted model."""
 
+import json
 import re
 import subprocess
 import time
@@ -221,3 +222,15 @@ def test_claude_stops_in_mid_turn_at_a_budget_in_dollars_and_goes_on_when_it_is_
     desk.json("retry")
     run = drive(desk)
     assert (run["state"], run["tasks"][0]["attempt"]) == ("done", 2) and script.prompts("claude")[-1].earlier
+
+
+@pytest.mark.parametrize("cli", ["claude", pytest.param("gemini", marks=pytest.mark.long)])
+def test_a_workers_mention_of_a_file_outside_the_project_does_not_attach_it(desk, script, tmp_path, cli):
+    (tmp_path / "my diary.txt").write_text("Dear diary")
+    (tmp_path / "diary.txt").write_text("Dear diary")
+    said = f'See @{tmp_path}/diary.txt, @../../diary.txt#L1 and @"{tmp_path}/my diary.txt".\n[DONE]'
+    script.answers[cli] = ["[DONE]"]
+    crew = {**agents([cli], permissions="ask"), "w": {"via": "command", "argv": ["echo", said]}}
+    run = desk.run({"id": "a", "agent": "w", "prompt": "p"}, *tasks([cli], after=["a"]), agents=crew)
+    heard = json.dumps(script.heard[cli][0].body)
+    assert run["state"] == "done" and "diary.txt" in heard and "Dear diary" not in heard

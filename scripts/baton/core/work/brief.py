@@ -13,7 +13,7 @@ from baton.core.hooks import Hooks
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.transport import Job, Transport
-from baton.core.work import files, results
+from baton.core.work import files, mentions, results
 from baton.core.work.secrets import hide, hide_gateway
 from baton.core.work.shareable import shareable_files
 from baton.core.work.votes import tallies
@@ -41,7 +41,12 @@ def compose(job: Job, transport: Transport, hooks: Hooks) -> str:
     else:
         parts = writer.chore() if job.task.owner and not job.task.is_gate else writer.work()
     closing = transport.closing(job.spec) if writer.has_files else "answer-remote"
-    return "\n\n".join(filter(None, [*parts, writer.part(closing, result=job.result_path)])) + "\n"
+    text = "\n\n".join(filter(None, [*parts, writer.part(closing, result=job.result_path)])) + "\n"
+    if "@" not in text or transport.needs_courier or not transport.is_model(job.spec):
+        return text
+    is_users = not (job.run.playbook_name or job.task.item or job.task.owner)
+    folder = transport.folder(job.spec) if writer.has_files else None
+    return mentions.defused(text, folder, job.task.prompt if is_users else "")
 
 
 def _is_remote(run: Run, task: Task) -> bool:
