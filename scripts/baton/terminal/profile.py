@@ -116,6 +116,10 @@ class Profile:
     def subagent_transcripts(self, transcript: Path) -> list[Path]:
         return []
 
+    def literal(self, brief: str) -> str:
+        """The brief in a form that the CLI hands to its model with nothing added or replaced."""
+        return brief
+
     def runs_command(self, text: str) -> bool:
         """Whether pasting this slash command would run it."""
         return True

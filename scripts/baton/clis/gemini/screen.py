@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from baton.policy.permissions import ASK, Policy
 from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import Call, Event, Profile, Record, describe_call, joined_text, read_object
 from baton.terminal.transcript import newest
+
+_ESCAPED = "(A backslash has been put before each at sign in this message. Read and write them without it.)"
 
 
 class GeminiScreen(Profile):
@@ -49,6 +52,11 @@ class GeminiScreen(Profile):
     enter_delay = 0.1
     starts_slowly = clears_late = shows_tools = True
     ends_turns = False
+
+    def literal(self, brief: str) -> str:
+        """It takes any @word, even the @@ of a patch, for part of a file name, and puts in that file."""
+        escaped = re.sub(r"(?<!\\)@", r"\\@", brief)
+        return brief if escaped == brief else f"{escaped}\n\n{_ESCAPED}"
 
     def policy_args(self, policy: Policy, granted: Sequence[str] = ()) -> list[str]:
         folders = [f"{self.folder_flag}{folder}" for folder in policy.reads if "," not in str(folder)]

@@ -91,6 +91,13 @@ class HeadlessWorker(Worker):
             *(map(shlex.quote, flags) if remote.is_ssh(spec) else flags),
         ]
 
+    def start(self, cwd: Path) -> None:
+        path = self.folders[-1] / "brief.md"
+        brief = path.read_text(encoding="utf-8")
+        if (literal := self.cli.profile.literal(brief)) != brief:
+            write_text(path, literal)
+        super().start(cwd)
+
     def observe(self) -> Seen:
         step, folder = len(self.folders) - 1, self.folders[-1]
         seen = super().observe()  # first, so that a CLI which is seen to have ended has printed everything

@@ -122,4 +122,8 @@ def _take_steps(job: Job, terminal: Terminal) -> Delivery:
         if not result.sent:
             return result
         handle.stage = "activate" if stage == "clear" else "brief"
-    return send.deliver(terminal, send.message(job.brief, key=job.tag), 0, LINGER)
+    return send.deliver(terminal, send.message(pasted(job, terminal), key=job.tag), 0, LINGER)
+
+
+def pasted(job: Job, terminal: Terminal) -> str:
+    return terminal.profile.literal(job.brief) if terminal.profile else job.brief

@@ -171,7 +171,7 @@ class PaneTransport(Transport):
             terminal = self._panes.of(job)
             with send.exclusive(terminal, 2) as mine:
                 if not self._went_out(job):
-                    stop.erase_paste(terminal, send.Paste(job.brief, job.tag))
+                    stop.erase_paste(terminal, send.Paste(sending.pasted(job, terminal), job.tag))
                     return True
                 if mine and "target" not in job.spec and claims.holder(terminal) == job.tag:
                     stopped, left = stop.interrupt(terminal), stop.end_commands(terminal, job.attempt.created)
