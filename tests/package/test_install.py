@@ -43,7 +43,7 @@ def assert_works(shell, skill):
     assert "--out" in refusal.stderr
     assert sorted(skill.rglob("*")) == before
     listed = json.loads(shell(program("openclaw"), "skills", "list", "--json").stdout)["skills"]
-    assert [one["eligible"] for one in listed if one["name"] == NAME] == [True]
+    assert [(one["eligible"], one["emoji"]) for one in listed if one["name"] == NAME] == [(True, "🎼")]
 
 
 def test_clawhub_installs_the_bundle_and_a_run_leaves_no_local_changes(shell, workspace):
@@ -70,13 +70,14 @@ def test_a_plain_copy_works(shell, workspace):
     assert_works(shell, copy_files(source_files(), workspace / "skills" / NAME))
 
 
-def test_the_validator_and_a_dry_run_of_publishing_pass(shell, tmp_path):
+def test_both_validators_and_a_dry_run_of_publishing_pass(shell, tmp_path):
     skill = copy_files(source_files(), tmp_path / NAME)
     shell(
         sys.executable,
         TOOLS / "cli/node_modules/openclaw/skills/skill-creator/scripts/quick_validate.py",
         skill,
     )
+    shell(TOOLS / "skills-ref/bin/agentskills", "validate", skill)
     publish = [program("clawhub"), "skill", "publish", skill, "--slug", NAME, "--dry-run", "--json"]
     whole = json.loads(shell(*publish).stdout)
     assert (whole["status"], whole["fileCount"]) == ("would-publish", len(bundle_files()))

@@ -95,6 +95,7 @@ PROGRAMS = {
     "codex-0.155.1": (npm, ["@openai/codex@0.155.1"]),
     "openclaw-2026.8.2": (npm, ["openclaw@2026.8.2"]),
     "acp": (npm, ACP),
+    "skills-ref": (pip, ["skills-ref==0.1.1"]),  # the Agent Skills validator
     "channels": (plugins, CHANNELS),
 }
 

@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 
 HERE = Path(__file__).parent
-LABELLED_WITH = "fe8360002294"
+LABELLED_WITH = "173707cb788d"
 
 
 def rows(name):
