@@ -1,9 +1,9 @@
 import re
 
 from baton.base.text import width
-from baton.cli.board import board
 from baton.core.store.model import Task
 from baton.core.transport import ERROR
+from baton.driver.person.board import painting
 from rigs.desk import task
 from rigs.puppet import Stage
 
@@ -24,7 +24,7 @@ def test_the_board_fits_the_terminal_and_lines_up_chinese_text(tmp_path):
     stage.show("t0", ERROR, detail="很长的原因" * 50)
     stage.settle(65)
     for columns in (30, 80):
-        lines = [re.sub(r"\033\[\d+m", "", line) for line in board(stage.run, columns, 12)]
+        lines = [re.sub(r"\033\[\d+m", "", line) for line in painting(stage.run, columns, 12)]
         assert len(lines) < 12 and max(map(width, lines)) < columns
     assert width(lines[2].partition("进行中")[0]) == width(lines[3].partition("进行中")[0])
     assert "第 2 次" in lines[2] and "1m05s" in lines[2]

@@ -95,7 +95,7 @@ def test_vars_fill_in_numbers_and_may_have_chinese_names(desk):
 
 def test_an_agent_on_another_machine_gets_everything_in_its_brief(desk):
     (desk.folder / "long.txt").write_text("line\n" * 2000)
-    agents = {"a": ECHO, "far": {**ECHO, "files": False}}
+    agents = {"a": shell("echo Result of a.; echo [DONE]"), "far": {**ECHO, "files": False}}
     run = desk.run(job("a"), job("far", after=["a"], inputs="long.txt"), agents=agents)
     assert "line\n" * 1999 in brief(run) and "Result of a." in brief(run) and run["run"] not in brief(run)
     (desk.folder / "long.txt").write_bytes(b"\x89PNG\0")

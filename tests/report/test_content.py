@@ -36,5 +36,5 @@ def test_a_playbooks_gate_is_summed_up_once_under_its_task(tmp_path):
     with stage.run.change():
         stage.run.playbook_name = "any"
     finish(stage, "work", "work.review")
-    text = excerpts(stage.run)
+    text = excerpts(stage.run, 5500)
     assert text.count("## ") == 1 and "qa" in text

@@ -215,6 +215,8 @@ _WORDS = {
     "tokens_output": ("{count:,} out", "输出 {count:,}"),
     "tokens_cached": ("{count:,} cached", "缓存 {count:,}"),
     "not_counted": (" (not counted: {agents})", "（未计入：{agents}）"),
+    "tool_calls": ("{count} tool call(s)", "调用工具 {count} 次"),
+    "no_tool_calls": ("Used no tool, so nothing was looked up", "没有调用任何工具，内容未经查证"),
     "unknown": ("unknown", "未知"),
     "answer": ("Answer", "结论"),
     "flags": ("Findings to act on", "需要注意的发现"),

@@ -58,7 +58,7 @@ def _show_run(args: argparse.Namespace) -> int:
 
         return emit(check(run, args.json))
     if args.watch:
-        from baton.cli.board import watch
+        from baton.cli.watching import watch
 
         watch(run, quiet=args.json)
     playbook = hooks_for(run)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 
-from baton.base.console import FAILURE, emit, print_json
+from baton import VERSION
+from baton.base.console import FAILURE, Output, emit, print_json
 from baton.base.dispatch import dispatch
 from baton.core.store.ledger import DamagedLedger
 from baton.driver.wiring import playbook_names
 
 # Each names a function that takes a parser to fill in and the arguments. Playbooks are found by name.
 COMMANDS = {
+    "ask": ("cli.ask.main", "give coding CLIs one task, and print their answer"),
     "start": ("cli.runs.start", "start a plan, and print the calls to make"),
     "wait": ("cli.runs.wait", "advance a run until there is something to do"),
     "run": ("cli.runs.run", "start a plan of command and pane agents, and drive it to the end"),
@@ -32,6 +34,8 @@ COMMANDS = {
 
 
 def main(argv: list[str]) -> int:
+    if argv == ["--version"]:
+        return emit(Output(f"Baton {VERSION}"))
     commands = dict(COMMANDS)
     for name in playbook_names():
         about = str(import_module(f"baton.playbooks.{name}").__doc__).rstrip(".")

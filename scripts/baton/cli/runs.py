@@ -72,7 +72,7 @@ def drive(parser: Parser, argv: list[str]) -> Output:
         "--quiet", action="store_true", help="print nothing and exit 0, so as to wake no agent"
     )
     args = parser.parse_args(argv)
-    engine = driving.drive(find_run(args.run, args.out))
+    engine = driving.drive(find_run(args.run, args.out), args.quiet or args.json)
     return Output("") if args.quiet else show(engine.run, engine.hooks, args.json)
 
 

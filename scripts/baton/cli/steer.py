@@ -99,7 +99,14 @@ def press(parser: Parser, argv: list[str]) -> Output:
 
 def log(parser: Parser, argv: list[str]) -> Output:
     _add_tasks(parser, "only this task's events")
+    parser.add_argument("--follow", action="store_true", help="go on with events and tool calls as they come")
     args, run, names = _parse_tasks(parser, argv)
+    if args.follow:
+        from baton.cli.watching import follow
+
+        follow(run, names, quiet=args.json)
+        if not args.json:
+            return Output("")
     events = history.events(run, names)
     return output(args.json, {"run": str(run.folder), "events": events}, history.log_text(run, events))
 

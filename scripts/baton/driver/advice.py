@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,6 +43,10 @@ def own_task(job: Job) -> str:
 
 def next_step(run: Run, asked: bool = False) -> str:
     """`asked` says that the open questions have reached the user already."""
+    if sys.stdout.isatty() and not in_exec():
+        from baton.driver.person import words
+
+        return words.next_step(run)
     questions = run.questions()
     kinds = {question.kind for question in questions}
     if "consent" in kinds:

@@ -55,12 +55,12 @@ def add_plan_options(parser: argparse.ArgumentParser) -> None:
 def add_cost_options(parser: argparse.ArgumentParser) -> None:
     """For a playbook: what a plan's `notify` and `budget` do. `start_settings` reads them."""
     about = "run this, with the summary on stdin, when the run ends or needs you"
-    parser.add_argument("--notify", type=_argv, metavar="COMMAND", help=about)
+    parser.add_argument("--notify", type=command_line, metavar="COMMAND", help=about)
     parser.add_argument("--budget-tokens", type=_above_zero, metavar="N", help="then ask before sending more")
     parser.add_argument("--budget-usd", type=_above_zero, metavar="N", help="the same, in US dollars")
 
 
-def _argv(text: str) -> list[str]:
+def command_line(text: str) -> list[str]:
     """A command line, or a JSON list. No shell reads it."""
     import json
     import shlex

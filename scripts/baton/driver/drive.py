@@ -8,7 +8,6 @@ run: `orchestrate.py drive`.
 from __future__ import annotations
 
 import sqlite3
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -71,40 +70,25 @@ def wait(
 
 
 def foreground(run: Run, as_json: bool) -> Output:
-    """Drive the run until it ends or only a person can move it on."""
+    """Drive the run until it ends, or waits for an answer that is not given at the terminal."""
+    from baton.driver.person.attend import attend
+
     engine = engine_for(run)
-
-    def is_stuck() -> bool:
-        _print_news(run)
-        return engine.is_stuck()
-
     with run.driving():
-        engine.drive(is_stuck)
+        attend(engine, quiet=as_json)
     return Conversation(engine, as_json).speak(waited=False)
 
 
-def drive(run: Run) -> Engine:
+def drive(run: Run, quiet: bool) -> Engine:
     """Drive the run until it ends, through any wait for a person."""
+    from baton.driver.person.attend import attend
+
     engine = engine_for(run)
-
-    def never() -> bool:
-        """It never stops the engine. It is the one place that is called between steps."""
-        needs.note_questions(run, shown=False)
-        if sys.stderr.isatty():  # otherwise the driver is in the background, and a chat is told
-            _print_news(run)
-        return False
-
     with run.driving():
         with run.lock():
             Chat(run).driver_asked = [0, run.now()]
-        engine.drive(never)
+        attend(engine, quiet, to_the_end=True)
     return engine
-
-
-def _print_news(run: Run) -> None:
-    if news := needs.untold_news(run):
-        print(*news, sep="\n", file=sys.stderr, flush=True)
-        needs.note_news_told(run)
 
 
 def report(run: Run, as_json: bool, to: str | None = None) -> Output:

@@ -33,9 +33,14 @@ def open_plan(
         if confirmed:
             answers.confirm(run)
         return run
-    wiring = Wiring(settings)
-    fields = filled(read_json(source, "plan"), assignments)
-    given = Settings(settings)
+    return create_from(filled(read_json(source, "plan"), assignments), settings, out, confirmed, has_courier)
+
+
+def create_from(
+    fields: Any, settings: dict[str, Any], out: str | None, confirmed: bool = False, has_courier: bool = True
+) -> Run:
+    """A new run of a plan that has been read."""
+    wiring, given = Wiring(settings), Settings(settings)
     plan = parse_plan(fields, wiring, given.retry_max, out, given.sender or "")
     if not has_courier:
         _refuse_residents(plan, wiring)

@@ -200,6 +200,7 @@ def _results(run: Run) -> Iterator[str]:
     for task in answer.final_results(run):
         text = results.result_text(run, task)
         about = f"{run.name_of(task.agent)} · {one_line(hide(run, task.title or task.prompt), 200)}"
+        about += f" ({tools})" if (tools := facts.tools_used(run, task)) else ""
         if len(text) <= room:
             room -= len(text)
             yield f"{about}\n{fenced(text)}"

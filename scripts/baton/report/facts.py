@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 
 from baton.base.stored import record
-from baton.base.text import duration, one_line
+from baton.base.text import code, duration, one_line
 from baton.base.usage import Usage
 from baton.base.words import say
 from baton.core.playbook import Playbook
 from baton.core.store.model import Attempt, Task, Verdict
 from baton.core.store.run import Run
-from baton.core.work import cost, results
+from baton.core.work import activity, cost, results
 from baton.core.work.files import output_state
 from baton.core.work.secrets import hide
 from baton.core.work.votes import Tally, tallies
@@ -44,20 +44,32 @@ def proposal(playbook: Playbook, task: Task) -> str:
 
 def standing(run: Run, task: Task) -> str:
     """A task's state, and what it waits for. No worker's words are in it."""
-    lang, attempt = run.lang, run.attempt_of(task)
-    parts = [state_word(run, task), say(lang, "attempt", number=task.attempt) if task.attempt > 1 else ""]
+    number = say(run.lang, "attempt", number=task.attempt) if task.attempt > 1 else ""
+    return " · ".join(filter(None, [state_word(run, task), number, waits_for(run, task)]))
+
+
+def waits_for(run: Run, task: Task) -> str:
+    attempt = run.attempt_of(task) if task.state == "running" else None
     if task.state == "running" and task.gate:
-        parts.append(task.note)
-    elif (
-        task.state == "running"
-        and attempt
-        and (attempt.background or attempt.first_turn or attempt.clarifies)
-    ):
-        parts.append(say(lang, "in_background" if attempt.background else "being_asked"))
-    elif retry_at := run.retry_at(task):
-        until = time.strftime("%m-%d %H:%M %Z", time.localtime(retry_at))
-        parts.append(say(lang, "limited_until", until=until))
-    return " · ".join(filter(None, parts))
+        return task.note
+    if attempt and (attempt.background or attempt.first_turn or attempt.clarifies):
+        return say(run.lang, "in_background" if attempt.background else "being_asked")
+    if retry_at := run.retry_at(task):
+        return say(run.lang, "limited_until", until=time.strftime("%m-%d %H:%M %Z", time.localtime(retry_at)))
+    return ""
+
+
+def at_work(run: Run, task: Task) -> str:
+    """For a task that is out: its time and cost so far, and its agent's latest tool call as a code span."""
+    attempts, doing = run.attempts(task.id), activity.current(run, task)
+    spent = duration(cost.seconds_of(run, attempts) or 0), usage_text(run.lang, cost.usage_of(attempts))
+    return " · ".join(filter(None, [*spent, code(doing) if doing else ""]))
+
+
+def tools_used(run: Run, task: Task) -> str:
+    """So that a result from memory does not look like one that was looked up. Empty if Baton cannot see."""
+    count = activity.tool_calls(run, task)
+    return "" if count is None else say(run.lang, "tool_calls" if count else "no_tool_calls", count=count)
 
 
 def state_word(run: Run, task: Task) -> str:

@@ -9,15 +9,23 @@ from typing import Any, Literal
 from baton.base.text import fenced, one_line
 from baton.base.words import say
 from baton.core.control.steering import Change
+from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work.secrets import hide
 
 LOG_BYTES = 7_000
 
 
+def tasks_named(run: Run, names: Sequence[str]) -> list[Task]:
+    """All with no names. A task's name also stands for its gates, and a group's for its tasks."""
+    return [
+        task for task in run.tasks.values() if not names or {task.id, task.group, task.serves} & set(names)
+    ]
+
+
 def events(run: Run, names: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """Oldest first. A task's name also stands for its gates, and a group's for its tasks."""
-    wanted = {task.id for task in run.tasks.values() if {task.id, task.group, task.serves} & set(names)}
+    """Oldest first."""
+    wanted = {task.id for task in tasks_named(run, names)}
     for name in set(names) - wanted - {task.group for task in run.tasks.values()}:
         run.task(name)
     found = []
@@ -35,7 +43,7 @@ def log_text(run: Run, shown: Sequence[dict[str, Any]]) -> str:
     lines: list[str] = []
     room = LOG_BYTES
     for event in reversed(shown):
-        lines.append(_line(event))
+        lines.append(line(event))
         room -= len(lines[-1].encode())
         if room < 0:
             break
@@ -44,7 +52,7 @@ def log_text(run: Run, shown: Sequence[dict[str, Any]]) -> str:
     return f"{fenced(chr(10).join(reversed(lines)))}{more}\nRun: {run.folder}"
 
 
-def _line(event: dict[str, Any]) -> str:
+def line(event: dict[str, Any]) -> str:
     rest = {key: value for key, value in event.items() if value != ""}
     when = time.strftime("%m-%d %H:%M:%S", time.localtime(rest.pop("at")))
     subject = str(rest.pop("task", "")) + (f"#{rest.pop('number')}" if "number" in rest else "")

@@ -166,6 +166,7 @@ def _task_lines(run: Run, playbook: Playbook) -> str:
         if len(alike) > 1:
             lines += [f"{task.group} × {len(alike)}: {about}"] if task is alike[0] else []
         else:
+            about += f" · {facts.at_work(run, task)}" if task.state == "running" and task.attempt else ""
             lines.append(f"{one_line(run.name_of(task.agent), 60)} · {task.id}{_aside(run, task)}: {about}")
     # Other sections come just above, and the tasks would pass for more of the last one.
     heading = f"{say(run.lang, 'task')}:\n" if lines and (run.playbook_name or run.warnings) else ""

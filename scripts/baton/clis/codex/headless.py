@@ -69,7 +69,8 @@ class CodexHeadless(Cli):
         if item["type"] not in _TOOLS:
             return {}
         given = item["changes"][0] if item["type"] == "file_change" else item
-        return {item["id"]: describe_call(item.get("tool") or _TOOLS[item["type"]], given)}
+        call = describe_call(item.get("tool") or _TOOLS[item["type"]], given)
+        return {item["id"]: re.sub(r"""(?s)\S+sh -l?c (['"]?)(.*)\1\Z""", r"\2", call)}  # without its shell
 
     def read(self, output: bytes) -> Reading:
         found, denials = Reading(), []

@@ -50,7 +50,11 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
         try:
             resolved[name] = transport_for(transports, spec).check(key, spec)
         except BatonError as error:
-            own = suggest(name, set(agents) - {"*"}) if key not in agents and "*" not in agents else ""
+            own = (
+                suggest(name, {*agents, *cli_names()} - {"*", key})
+                if key not in agents and "*" not in agents
+                else ""
+            )
             if own.startswith("Did you mean"):
                 raise BatonError(
                     f"the plan has no agent {name!r}. {own} As a resident agent: {error}"
@@ -59,6 +63,10 @@ def resolve_agents(names: Iterable[str], agents: dict[str, Spec], transports: Tr
         if key in agents:
             agents.setdefault(resolved[name], spec)
     return resolved
+
+
+def cli_names() -> list[str]:
+    return sorted({*plugins.names("clis", "headless"), *plugins.names("clis", "acp")})
 
 
 def cli_agent(name: str, transports: Transports) -> Spec | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from baton.base.text import one_line, printable
 from baton.core.store.model import Task
 from baton.core.store.run import Run
@@ -14,10 +16,18 @@ LINE_BYTES = 160
 def note(job: Job, count: int, latest: str) -> None:
     """The turn has made `count` tool calls so far. `latest` says what the last one does."""
     doing = Doing(job)
-    line = one_line(printable(hide(job.run, latest)), LINE_BYTES) if latest else doing.activity
+    line = one_line(printable(hide(job.run, _short(job, latest))), LINE_BYTES) if latest else doing.activity
     if (doing.tool_calls, doing.activity) != (count, line):
         with job.run.ledger.transaction():
             doing.tool_calls, doing.activity = count, line
+
+
+def _short(job: Job, call: str) -> str:
+    """Without the folders that every path starts with, which would leave no room for the file's name."""
+    folders = (str(job.run.folder), os.path.join(job.run.cwd, job.spec.get("cwd", "")))
+    for folder in sorted(folders, key=len, reverse=True):
+        call = call.replace(os.path.join(folder, ""), "") if os.path.basename(folder.rstrip(os.sep)) else call
+    return call
 
 
 def current(run: Run, task: Task) -> str | None:

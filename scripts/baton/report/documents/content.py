@@ -36,6 +36,7 @@ class Entry(NamedTuple):
     result: str
     is_partial: bool
     notes: Sequence[str]
+    tools: str  # how many the agent called
     rounds: Sequence[str]  # at its gates
     artifacts: Sequence[Path]
     details: Mapping[str, str]  # by word
@@ -171,6 +172,7 @@ def _entry(run: Run, task: Task, chores: Sequence[Task], has_others: bool, clean
         result=clean(answer.readable(clip(results.result_text(run, task), REPORT_BYTES // len(run.tasks)))),
         is_partial=not (is_done or task.gate),
         notes=[clean(note) for note in notes if note and is_done],
+        tools=facts.tools_used(run, task),
         rounds=list(map(clean, facts.verdict_lines(run, task, 1500))),
         artifacts=results.artifacts(run, task),
         details={word: clean(value) for word, value in details.items() if value},

@@ -75,7 +75,7 @@ def notes(run: Run, entry: Entry) -> list[str]:
     """What Baton adds under a result: its files, and its rounds at the gates."""
     folder, label = run.artifacts_folder(entry.task), say(run.lang, "artifacts") + say(run.lang, "colon")
     files = ", ".join(path.relative_to(folder).as_posix() for path in entry.artifacts)
-    return [*entry.notes, *([label + files] if files else []), *entry.rounds]
+    return list(filter(None, [*entry.notes, files and label + files, entry.tools, *entry.rounds]))
 
 
 def record(run: Run, content: Content) -> Passage:
