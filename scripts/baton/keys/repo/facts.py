@@ -40,8 +40,8 @@ class Branch(NamedTuple):
         return {"repo": self.repo.path, "branch": self.name, "take": self.take, "conflicts": conflicts}
 
 
-def branch(run: Run, repo: Repo) -> Branch:
-    name = branch_of_run(run, repo.name)
+def branch(run: Run, repo_name: str) -> Branch:
+    repo, name = Repos(run).by_name[repo_name], branch_of_run(run, repo_name)
     tip, users = git.head(repo.path, name), git.head(repo.path, repo.branch) or git.head(repo.path)
     commits = (
         set((git.ask(repo.path, "rev-list", f"{repo.base}..{tip}", "--") or "").split()) if tip else set()
@@ -57,12 +57,17 @@ def branch(run: Run, repo: Repo) -> Branch:
 
 
 def branches(run: Run) -> list[Branch]:
-    return [branch(run, repo) for repo in Repos(run).by_name.values()]
+    return [branch(run, name) for name in Repos(run).by_name]
 
 
 def is_in(run: Run, task: Task, found: Branch) -> bool:
     work = work_of(run, task)
-    return work.change.commit in found.commits and work.change.commit != work.start
+    if work.change.commit in ("", work.start):
+        return False
+    if work.change.commit in found.commits:
+        return True
+    # The user may have merged it before the branch was started anew.
+    return task.state == "done" and git.contains(found.repo.path, found.repo.base, work.change.commit)
 
 
 def changes(run: Run, task: Task) -> dict[str, Any] | None:
@@ -161,6 +166,13 @@ def cautions(run: Run, found: Branch) -> Iterator[str]:
         yield say(lang, "clearing")
 
 
+def replaced(run: Run, repo_name: str) -> Iterator[str]:
+    for task in writers(run, repo_name):
+        yield from (
+            say(run.lang, "replaced", task=task.id, branch=name) for name in work_of(run, task).replaced
+        )
+
+
 def _task_line(run: Run, task: Task, found: Branch) -> str:
     lang, work = run.lang, work_of(run, task)
     name = f"{task.id} ({run.name_of(task.agent)})"
@@ -180,11 +192,7 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
     for one in branches(run):
         tasks = [task for task in writers(run, one.repo.name) if work_of(run, task).start]
         lines = [*headlines(run, one), *(_task_line(run, task, one) for task in tasks)]
-        lines += [
-            say(run.lang, "replaced", task=task.id, branch=name)
-            for task in writers(run, one.repo.name)
-            for name in work_of(run, task).replaced
-        ]
+        lines += replaced(run, one.repo.name)
         lines += [f"{task.id}: {said}" for task, said in left_behind(run, one.repo)]
         if one.tip:
             found.append((say(run.lang, "title", repo=one.repo.name), [*lines, *cautions(run, one)]))

@@ -126,6 +126,8 @@ def is_open(run: Run, task: Task) -> bool:
     repos, work = Repos(run), work_of(run, task)
     if not is_cleared(run) or task.id in repos.saves.values():
         return False
+    if not repos.has_worktrees and repos.clearings:
+        _go_on_from_the_users_branch(run)
     repos.has_worktrees = True
     if is_writer(task) and not work.branch:
         work.branch = f"baton/{run.token}/{task.id.removesuffix('.lock')}"
@@ -142,6 +144,15 @@ def is_open(run: Run, task: Task) -> bool:
             work.openings += 1
             work.start = work.start or done.value
     return bool(done)
+
+
+def _go_on_from_the_users_branch(run: Run) -> None:
+    """An ended run gets more work. If the user has merged and deleted its branch, that starts anew."""
+    repos = Repos(run)
+    for name, repo in repos.by_name.items():
+        if not git.head(repo.path, branch_of_run(run, name)):
+            base = git.head(repo.path, repo.branch) or repo.base
+            repos.by_name = {**repos.by_name, name: repo._replace(base=base)}
 
 
 def save(run: Run, task: Task) -> None:
