@@ -33,6 +33,7 @@ def test_parallel_changes_are_reviewed_as_patches_and_end_in_one_branch(user):
     changes = {task["id"]: task["changes"] for task in run["tasks"]}
     assert (changes["one"]["files"], changes["one"]["added"], changes["read"]) == (["one"], 1, None)
     assert "+<b>1" in user.briefs("qa") and "+<b>1" in user.briefs("read") and "+2" in user.briefs("read")
+    assert "Read it and run it there" in user.briefs("qa") and "merge · passed" not in user.report(run)
     assert '<span class="added">+&lt;b&gt;1</span>' in user.report(run, ".html")
     said = "\n".join(user.notices(run))
     assert (
@@ -75,7 +76,7 @@ def test_amending_a_merged_task_takes_its_work_and_what_was_built_on_it_out_of_t
     user.call("amend", run["run"], "--task", "export", "--prompt", "Export as PDF")
     run = user.finish(run)
     assert run["state"] == "done" and files(user, run) == ["a", "doc-2", "other", "pdf"]
-    assert "earlier instruction of export is on" in user.report(run) and "still has" not in user.report(run)
+    assert "Earlier work on export was set aside" in user.report(run) and "still has" not in user.report(run)
 
 
 def test_work_that_is_replaced_and_then_dropped_leaves_the_branch_too(user):
@@ -102,6 +103,8 @@ def test_a_conflict_goes_back_to_its_author_at_no_cost(user):
     run = user.run(*tasks, repo="shop", retry_max=1, lang="zh")
     assert sh(user.repo, f"git show {run['branches'][0]['branch']}:a") == "one\ntwo"
     assert sorted(task["attempt"] for task in run["tasks"]) == [1, 2] and "合并命令" in user.report(run)
+    briefs = user.briefs("one") + user.briefs("two")
+    assert "有冲突" in briefs and "检查未通过" not in briefs and "不要做任何改动" not in briefs
 
 
 def test_lines_that_stay_dropped_are_a_question_for_the_user(user):

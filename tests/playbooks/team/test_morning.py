@@ -93,9 +93,7 @@ def test_a_pm_replaces_a_busy_engineer_and_the_wrong_work_stays_out(night):
 
     assert night.finish()["state"] == "done" and not is_alive(wrong) and night.merged() == {"a.txt"}
     assert night.history("shop.a") == [("eng-1", "withdrawn"), ("eng-2", "done")]
-    assert (
-        "It rewrites the schema." in night.brief("shop.a", 2) and "from eng-1 and gave it" in night.report()
-    )
+    assert "It rewrites the schema." in night.brief("shop.a", 2) and "from eng-1 and given" in night.report()
     assert "draft-1.txt" in night.git("shop", "ls-tree", branch) and branch in night.report().replace(
         f"{branch}-v2", ""
     )

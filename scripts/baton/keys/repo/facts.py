@@ -96,7 +96,13 @@ def size(lang: str, change: Change) -> str:
 
 
 def shown(command: Command) -> str:
-    return one_line(" ⏎ ".join(command.split("\n")) if isinstance(command, str) else shlex.join(command), 300)
+    text = " ⏎ ".join(command.split("\n")) if isinstance(command, str) else " ".join(map(_quoted, command))
+    return one_line(text, 300)
+
+
+def _quoted(word: str) -> str:
+    """As a person would type it: shlex makes five characters of each apostrophe."""
+    return f'"{word}"' if "'" in word and set(word).isdisjoint('"$`\\!') else shlex.quote(word)
 
 
 def warnings(run: Run) -> list[str]:

@@ -7,7 +7,7 @@ from baton.base.words import Words
 _WORDS = {
     # Why work is sent back
     "fault_uncommitted": ("The work could not be committed: {what}", "改动无法提交：{what}"),
-    "fault_conflict": ("It conflicts with other tasks' work in: {what}", "与其他任务的成果有冲突：{what}"),
+    "fault_conflict": ("It conflicts with other tasks' work in:\n{what}", "与其他任务的成果有冲突：\n{what}"),
     "fault_marked": ("Conflict markers are still in: {what}", "这些文件里还有冲突标记：{what}"),
     "fault_dropped": (
         "Settling a conflict has undone these changes. Put them back:\n{what}",
@@ -97,8 +97,8 @@ _WORDS = {
     "no_change": ("{task} changed nothing.", "{task} 没有改动代码。"),
     "not_picked": ("not picked", "未被选中"),
     "replaced": (
-        "The work for an earlier instruction of {task} is on {branch}.",
-        "{task} 按旧指令做的改动保存在 {branch}。",
+        "Earlier work on {task} was set aside, and is on {branch}.",
+        "{task} 先前的改动已搁置，保存在 {branch}。",
     ),
     "stale": (
         "The branch still has the work for an earlier instruction of {task}, until that task is done again.",

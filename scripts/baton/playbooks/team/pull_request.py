@@ -11,12 +11,15 @@ from baton.base.files import write_text
 from baton.base.text import inline, one_line
 from baton.core.store.run import Run
 from baton.core.work.secrets import hide
+from baton.git import commits
 from baton.keys.repo import facts as code
 from baton.keys.repo.facts import Branch
 from baton.keys.repo.state import work_of
 from baton.playbooks.team import evidence
 from baton.playbooks.team.model import Project, projects, work
 from baton.playbooks.team.words import say
+
+TITLE = 100  # characters
 
 
 class PullRequest(NamedTuple):
@@ -30,7 +33,7 @@ def of(run: Run, project: Project, branch: Branch) -> PullRequest | None:
     path = _path(run, project)
     if not branch.take or not path.exists():
         return None
-    title = one_line(project.goal.partition("\n")[0], 200).rstrip(".。")
+    title = commits.shortened(one_line(project.goal.partition("\n")[0], 2000), TITLE)
     push = ["git", "push", "-u", "origin", branch.name]
     create = ["gh", "pr", "create", "--base", project.branch, "--head", branch.name, "--title", title]
     steps = (["cd", project.repo], push, [*create, "--body-file", str(path)])

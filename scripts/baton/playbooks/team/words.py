@@ -21,12 +21,12 @@ _WORDS = {
     "dropped": ("Dropped by {by}: {reason}", "{by} 放弃了这项任务：{reason}"),
     "answered": ("({by} answers in the user's place) {text}", "（由 {by} 代用户答复）{text}"),
     "replacement": (
-        "{by} has taken this task from another engineer, whose work is set aside, for this reason: {reason}",
+        "This task was taken from another engineer, whose work is set aside. The reason ({by}): {reason}",
         "{by} 撤换了原先负责这项任务的工程师，其成果已搁置。原因：{reason}",
     ),
     # News
     "relieved": (
-        "{by} took {task} from {name} and gave it to {successor}: {reason}",
+        "{task} was taken from {name} and given to {successor}. The reason ({by}): {reason}",
         "{by} 把 {task} 从 {name} 转交给了 {successor}：{reason}",
     ),
     "news": ("{task} ({agent}) is {state}: {text}", "{task}（{agent}）{state}：{text}"),
