@@ -1,5 +1,6 @@
 """The morning after: the spec's items with their evidence, a pull request, and more work for the team."""
 
+import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -10,6 +11,7 @@ from baton.playbooks.team import evidence
 from baton.playbooks.team.model import Project
 from playbooks.team.night import refused
 from rigs.desk import is_alive
+from rigs.tools import script
 
 pytestmark = pytest.mark.heavy
 
@@ -41,13 +43,15 @@ def test_the_report_and_the_pull_request_go_through_the_spec_item_by_item(night)
     request = night.finish()["projects"][0]["pull_request"]
 
     body = Path(request["body"]).read_text(encoding="utf-8")
-    for text in (night.report(), body):
+    for text in (night.report(), body.replace("\n  - ", " · ")):
         assert (
             "D1 a: Cart {hang write} · no evidence" in text
             and "D2 Coupons · b is in the branch (b.txt)" in text
         )
         assert "passes · tests passed at" in text
         assert "NOT MET, says pm-shop: Nobody has asked the owner. · that was at" in text
+    notices = "\n".join(night.engine.hooks.notices())
+    assert "S1 The owner of shop is pleased. · NOT MET" in notices and request["command"] in notices
     assert str(run.folder.parent) not in body and night.git("shop", "for-each-ref", "refs/remotes") == ""
 
     night.git(".", "init", "-q", "--bare", "remote.git")
@@ -64,7 +68,10 @@ def test_the_report_and_the_pull_request_go_through_the_spec_item_by_item(night)
 def test_add_reopens_a_finished_team_on_its_work(night, is_merged_and_deleted):
     night.up(night.project("a: A {write}"))
     night.finish()
-    assert refused(night.team("hire"), "team add")
+    later = {"goal": "Look", "repo": "shop", "agents": {"x": {"via": "command", "argv": ["echo", "[DONE]"]}}}
+    (night.folder / "plan.json").write_text(json.dumps({**later, "tasks": [{"agent": "x", "prompt": "Go"}]}))
+    assert script("orchestrate", "run", "plan.json", env=night.env, cwd=night.folder).returncode == 0
+    assert refused(night.team("hire"), "team add")  # it finds the team, although a plan has run since
     if is_merged_and_deleted:
         night.git("shop", "merge", "-q", night.integration)
         night.git("shop", "branch", "-d", night.integration)

@@ -63,8 +63,8 @@ def record(run: Run, project: Project, label: str, by: str, text: str, is_met: b
     state.evidence = {**state.evidence, f"{project.name} {label}": Evidence(by, text, is_met, commit)}
 
 
-def lines(run: Run, project: Project, branch: Branch) -> Iterator[str]:
-    """What git and the tests show comes first. What the PM says is marked as its word."""
+def findings(run: Run, project: Project, branch: Branch) -> Iterator[tuple[str, list[str]]]:
+    """Each item with its evidence: what git and the tests show, and then the PM's word, marked as such."""
     for label, text in items(project).items():
         found = [*_from_tests(run, project, text, branch), *_from_tasks(run, project, label, branch)]
         said = TeamState(run).evidence.get(f"{project.name} {label}")
@@ -73,7 +73,16 @@ def lines(run: Run, project: Project, branch: Branch) -> Iterator[str]:
             found.append(say(run.lang, key, by=said.by, text=one_line(said.text, 600)))
             if said.commit != branch.tip:
                 found.append(say(run.lang, "evidence_old", commit=said.commit[:7]))
-        yield " · ".join([f"{label} {one_line(text, 300)}", *(found or [say(run.lang, "no_evidence")])])
+        yield f"{label} {one_line(text, 300)}", found or [say(run.lang, "no_evidence")]
+
+
+def unmet(run: Run, project: Project) -> Iterator[str]:
+    """Every task can be done and the spec still not be met, so these lines go with the branch's own."""
+    for label, text in items(project).items():
+        said = TeamState(run).evidence.get(f"{project.name} {label}")
+        if said and not said.is_met:
+            why = say(run.lang, "evidence_unmet", by=said.by, text=one_line(said.text, 300))
+            yield f"{label} {one_line(text, 120)} · {why}"
 
 
 def _from_tests(run: Run, project: Project, text: str, branch: Branch) -> Iterator[str]:

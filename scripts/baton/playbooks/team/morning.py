@@ -133,15 +133,30 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
     for project in projects(run):
         branch = code.branch(run, project.name)
         lines = _lines(run, _project_facts(run, project, branch), branch)
-        title = say_of_code(run.lang, "title", repo=project.name)
-        found.append((title, [*code.headlines(run, branch), *code.cautions(run, branch)]))
+        own = [*code.headlines(run, branch), *code.cautions(run, branch), *_notices(run, project, branch)]
+        found.append((say_of_code(run.lang, "title", repo=project.name), own))
         found.append((f"{project.name} · {tree.progress(run, project.name)}", list(lines)))
         if branch.commits or run.ended:
             title = f"{project.name} · {say(run.lang, 'criteria')}"
-            found.append((title, list(evidence.lines(run, project, branch))))
+            items = evidence.findings(run, project, branch)
+            found.append((title, [" · ".join([item, *shown]) for item, shown in items]))
     now = [say(run.lang, "quiet")] if is_quiet(run) and not run.ended else []
     incidents = [say(run.lang, event.kind, **event.data) for event in run.ledger.events(*_INCIDENTS)]
     return [*found, (say(run.lang, "night"), [*now, *_notes(run, ORCHESTRATOR), *incidents])]
+
+
+def notices(run: Run) -> list[str]:
+    lines: list[str] = []
+    for project in projects(run):
+        branch = code.branch(run, project.name)
+        lines += [*code.notices_of(run, branch), *_notices(run, project, branch)]
+    return lines
+
+
+def _notices(run: Run, project: Project, branch: Branch) -> Iterator[str]:
+    if request := pull_request.of(run, project, branch):
+        yield say(run.lang, "pull_request", command=request.command)
+    yield from evidence.unmet(run, project)
 
 
 def _notes(run: Run, name: str) -> list[str]:
@@ -176,8 +191,6 @@ def _lines(run: Run, project: ProjectFacts, branch: Branch) -> Iterator[str]:
     elif not branch.checked:
         yield say(lang, "tested_with", command=code.shown(project.test_command))
     yield from _notes(run, roster.pm_of(project.name))
-    if project.pull_request:
-        yield say(lang, "pull_request", command=project.pull_request["command"])
 
 
 def _task_line(run: Run, task: Task, known: TaskFacts) -> Iterator[str]:

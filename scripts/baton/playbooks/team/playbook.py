@@ -115,6 +115,9 @@ class Team(Playbook):
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         return morning.sections(self.run)
 
+    def notices(self) -> Sequence[str]:
+        return morning.notices(self.run)
+
 
 def playbook(run: Run) -> Team:
     return Team(run)

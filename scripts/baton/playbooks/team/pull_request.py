@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,17 +53,27 @@ def _path(run: Run, project: Project) -> Path:
 
 
 def _parts(run: Run, project: Project, branch: Branch) -> Iterator[str]:
-    """It will be published, so it has no path of this machine."""
+    """It will be published, so it has no path of this machine. Only the user's own words act as Markdown."""
+
+    def bullet(text: str) -> str:
+        for folder in (run.folder, project.repo):
+            text = text.replace(f"{folder}{os.sep}", "")
+        return f"- {inline(text, 2000)}"
+
     lang, tasks = run.lang, [task for task in work(run, project.name) if not task.dropped]
     inside = [task for task in tasks if code.is_in(run, task, branch)]
+    changes = (f"{task.title} · {code.size(lang, work_of(run, task).change)}" for task in inside)
     lists = {
-        "pr_changes": [f"{task.title} · {code.size(lang, work_of(run, task).change)}" for task in inside],
-        "pr_left_out": [task.title for task in tasks if task not in inside],
-        "pr_tests": [next(code.headlines(run, branch))],
-        "criteria": list(evidence.lines(run, project, branch)),
+        "pr_changes": [bullet(change) for change in changes],
+        "pr_left_out": [bullet(task.title) for task in tasks if task not in inside],
+        "pr_tests": [bullet(next(code.headlines(run, branch)))],
+        "criteria": [
+            "\n  ".join([f"- {item}", *map(bullet, shown)])
+            for item, shown in evidence.findings(run, project, branch)
+        ],
     }
-    yield inline(project.goal, 2000)
+    yield project.goal
     for key, lines in lists.items():
         if lines:
             yield f"## {say(lang, key)}"
-            yield "\n".join(f"- {inline(line.replace(f'{run.folder}/', ''), 2000)}" for line in lines)
+            yield "\n".join(lines)
