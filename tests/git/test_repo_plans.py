@@ -1,6 +1,7 @@
 """The plan key `repo`, through the command line, on real repositories."""
 
 import json
+import shlex
 
 import pytest
 
@@ -56,7 +57,8 @@ def test_a_task_with_its_own_check_may_undo_an_earlier_one_and_the_report_says_s
     run = user.run(
         red, user.task("green", "rm bug; touch fix", after=["red"], check=["test", "-e", "fix"]), repo="shop"
     )
-    assert run["state"] == "done" and "FAIL on a clean checkout (test -e bug)" in user.notices(run)[0]
+    said = user.notices(run)[0]
+    assert run["state"] == "done" and "NOW FAILS (test -e bug)" in said and "checkout (test -e fix)" in said
 
 
 def test_work_that_fails_its_check_stays_out_until_the_user_accepts_it(user):
@@ -142,6 +144,42 @@ def test_a_folder_of_the_repository_and_its_installed_packages_need_no_set_up(us
 def test_a_bad_repo_is_refused_before_anything_starts(user, repo, words):
     done = user.call("run", user.plan(user.task("one", "true"), repo=repo))
     assert done.returncode == 2 and words in done.stderr and not (user.folder / "outputs").exists()
+
+
+def test_a_command_that_would_test_the_users_own_checkout_is_refused(user):
+    there = shlex.quote(str(user.repo))
+    for check, repo in (
+        (["cat", f"{user.repo}/a"], {}),
+        (["sh", "-c", f"cd {there}; make"], {}),
+        (["true"], {"test": f"true\npytest --rootdir={there}"}),
+        (["true"], {"setup": f"(cd {there} && npm ci)"}),
+    ):
+        plan = user.plan(user.task("one", "true", check=check), repo={"path": "shop", **repo})
+        done = user.call("run", plan)
+        assert done.returncode == 2 and "your own checkout" in done.stderr
+    sh(user.repo, "touch .env")
+    run = user.run(user.task("one", "true", check=["cat", f"{user.repo}/.env"]), repo="shop")
+    assert run["state"] == "done"
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_batch_of_files_works_on_the_branchs_files_and_checks_those(user, is_absolute):
+    sh(user.repo, "mkdir src; touch src/old.py src/gone.py src/x.txt; git add .; git commit -qm More")
+    each = {"files": f"{user.repo if is_absolute else 'shop'}/src/*.py"}
+    move = user.task("move", "mv src/gone.py src/new.py")
+    mark = 'echo marked >>"$BATON_ITEM"'
+    batch = user.task("mark", mark, each=each, after=["move"], check=["grep", "marked", "{{item}}"])
+    run = user.run(move, batch, repo="shop", retry_max=1)
+
+    assert run["state"] == "done" and "inputs" not in user.briefs("mark")
+    assert [task["item"] for task in run["tasks"][1:]] == ["src/new.py", "src/old.py"]
+    assert "src/new.py: Make mark" in sh(user.repo, "git log --all --format=%s")
+    assert sh(user.repo, "git status -s") == "" and files(user, run) == [
+        "a",
+        "src/new.py",
+        "src/old.py",
+        "src/x.txt",
+    ]
 
 
 def test_an_agent_on_another_machine_needs_a_task_without_the_repository(user):

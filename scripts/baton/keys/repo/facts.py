@@ -120,10 +120,7 @@ def headlines(run: Run, found: Branch) -> Iterator[str]:
     if not found.commits:
         yield say(lang, "branch_empty" if found.tip else "branch_missing", branch=found.name)
         return
-    verdict = say(lang, {True: "passed", False: "failed", None: "not_run"}[found.passed])
-    commands = "; ".join(shown(command) for command, passed in found.checked if passed == found.passed)
-    verdict = say(lang, "with_commands", verdict=verdict, commands=commands) if commands else verdict
-    yield say(lang, "branch", branch=found.name, commit=found.tip[:7], verdict=verdict)
+    yield say(lang, "branch", branch=found.name, commit=found.tip[:7], verdict=_verdict(run, found))
     yield size(lang, Change(repo.base, found.tip, *git.changed(repo.path, repo.base, found.tip)))
     yield (
         say(lang, "take", command=found.take)
@@ -134,6 +131,17 @@ def headlines(run: Run, found: Branch) -> Iterator[str]:
         yield say(lang, "conflicts", branch=repo.branch or "HEAD", files=listed(found.conflicts))
     if found.in_the_way:
         yield say(lang, "in_the_way", files=listed(found.in_the_way))
+
+
+def _verdict(run: Run, found: Branch) -> str:
+    if not found.checked:
+        return say(run.lang, "not_run")
+    passing, failing = ([one for one, passed in found.checked if passed == want] for want in (True, False))
+    commands = {"passing": "; ".join(map(shown, passing)), "failing": "; ".join(map(shown, failing))}
+    # A task that reproduces a bug has a check that the fix must break. Baton cannot tell it from a real one.
+    once_passed = [one for checked in Repos(run).checked.values() for one, passed in checked if passed]
+    is_undone = passing and all(one in once_passed and not isinstance(one, str) for one in failing)
+    return say(run.lang, "passed" if not failing else "undone" if is_undone else "failed", **commands)
 
 
 def left_behind(run: Run, repo: Repo) -> Iterator[tuple[Task, str]]:
@@ -206,12 +214,13 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
 
 
 def notices(run: Run) -> list[str]:
-    lines: list[str] = []
-    for one in branches(run):
-        lines += headlines(run, one) if one.commits else []
-        lines += [f"{task.id}: {said}" for task, said in left_behind(run, one.repo) if not task.set_aside]
-        lines += cautions(run, one)
-    return lines
+    return [line for one in branches(run) for line in notices_of(run, one)]
+
+
+def notices_of(run: Run, found: Branch) -> Iterator[str]:
+    yield from headlines(run, found) if found.commits else ()
+    yield from (f"{task.id}: {said}" for task, said in left_behind(run, found.repo) if not task.set_aside)
+    yield from cautions(run, found)
 
 
 def patches(run: Run) -> list[tuple[str, str]]:

@@ -58,8 +58,14 @@ _WORDS = {
     "joined": ("Merged into {branch} at {commit}.", "已合入 {branch}（{commit}）。"),
     "unopened": ("Its worktree could not be made ready: {error}", "无法准备它的 worktree：{error}"),
     "branch": ("Branch {branch} at {commit}: {verdict}.", "分支 {branch}（{commit}）：{verdict}。"),
-    "passed": ("the tests pass on a clean checkout", "在干净的检出里测试通过"),
-    "failed": ("THE TESTS FAIL on a clean checkout", "在干净的检出里测试未通过"),
+    "passed": ("the tests pass on a clean checkout ({passing})", "在干净的检出里测试通过（{passing}）"),
+    "failed": ("THE TESTS FAIL on a clean checkout ({failing})", "在干净的检出里测试未通过（{failing}）"),
+    "undone": (
+        "an earlier task's check NOW FAILS ({failing}), which is right only if it was there to show a bug. "
+        "The others pass on a clean checkout ({passing})",
+        "先前任务的检查现在未通过（{failing}），只有当它是用来复现 bug 的，这才正常。"
+        "其余检查在干净的检出里通过（{passing}）",
+    ),
     "not_run": ("this commit has not been tested", "这个提交未经测试"),
     "branch_empty": ("Branch {branch} has no accepted work.", "分支 {branch} 里还没有已验收的成果。"),
     "branch_missing": ("There is no branch {branch}.", "分支 {branch} 不存在。"),
@@ -77,7 +83,6 @@ _WORDS = {
         "{folder} 已保留，因为只有那里存有 {files}。",
     ),
     "title": ("Code: {repo}", "代码：{repo}"),
-    "with_commands": ("{verdict} ({commands})", "{verdict}（{commands}）"),
     "one_file": (
         "1 file changed, +{added} −{removed}: {files}",
         "改动 1 个文件，+{added} −{removed}：{files}",

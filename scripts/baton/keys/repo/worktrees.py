@@ -61,10 +61,18 @@ def site_of(run: Run, task: Task) -> Site:
         "undo": [[one.before, one.commit] for one in to_undo(run, task) if one.commit],
         # A team's commits name their task, without its project. A plan's ids would mean nothing in a log.
         "task": task.id.partition(".")[2] if run.playbook_name else "",
-        "title": task.title or one_line(task.prompt.strip().partition("\n")[0], 300),
+        "title": _title(task),
         "is_done": task.state == "done",
         "push": Repos(run).workflow.push,
     }
+
+
+def _title(task: Task) -> str:
+    """For its commits. The title of a batch's task is by default its item, which says too little."""
+    asked = one_line(task.prompt.strip().partition("\n")[0], 300)
+    if task.item and task.title == one_line(task.item, 200):
+        return asked if task.title in asked else f"{task.title}: {asked}"
+    return task.title or asked
 
 
 def sites(run: Run) -> Iterator[tuple[Task, Site]]:
