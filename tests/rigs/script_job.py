@@ -8,12 +8,14 @@ from rigs.stand_in import prompt
 from rigs.tools import until
 
 ACCEPTED = {"status": "accepted"}
+MOMENT, LONGEST_MOMENT = 0.05, 5.0  # seconds
 
 
 class Job:
     def __init__(self, office, number=1):
         self.office, self.number, self.calls = office, number, []
         self.state = self.status = None  # what OpenClaw keeps of the last run
+        self._moment = MOMENT
 
     def round(self, more=1, results=None):
         os.environ["BATON_JOB"] = json.dumps([self.state, more, results, self.status])
@@ -22,13 +24,16 @@ class Job:
     def shift(self, result=ACCEPTED, survives=True, arrives=True):
         """One run of the script, which does not wait for workers. Gives its last answer.
 
-        Each round is given a moment of its own, so a busy machine cannot end the shift early.
+        Each round is given a moment of its own, so a busy machine cannot end the shift early. A round
+        forgets a read of the gateway that outlasts it, so the moments grow while the job stays silent.
         """
-        answer = {"more": {}, "calls": []}
+        answer, calls = {"more": {}, "calls": []}, len(self.calls)
         while "more" in answer:
             self.calls += answer["calls"]
-            more = {**answer["more"], "until": self.office.open().now() + 0.05}
+            more = {**answer["more"], "until": self.office.open().now() + self._moment}
             answer = self.round({**more, "calls": 0}, [result] * len(answer["calls"]))
+        is_silent = len(self.calls) == calls and not answer.get("notify")
+        self._moment = min(self._moment * 1.5, LONGEST_MOMENT) if is_silent else MOMENT
         if survives:
             self.state = answer.get("state", self.state)
             self.status = "delivered" if answer.get("notify") and arrives else "not-delivered"
