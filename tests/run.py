@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the tests. Other arguments go to pytest.
 
-(no flag)  the quick tests; needs only Python and git, and installs only pytest, in a folder of its own
+--quick    (or no flag) the quick tests; needs only Python and git, and installs pytest in its own folder
 --all      the heavy tests and those of real programs too; needs Debian or Ubuntu, npm, micromamba, and root
            or sudo. It checks for those, and says what it will install, before it installs anything.
 --long     only the tests that are too long for CI; needs the same
@@ -78,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
     )
-    for flag in ("--all", "--long", "--install", "--lint", "--bench", "--record"):
+    for flag in ("--quick", "--all", "--long", "--install", "--lint", "--bench", "--record"):
         parser.add_argument(flag, action="store_true", help=argparse.SUPPRESS)
     args, rest = parser.parse_known_args()
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
