@@ -8,8 +8,9 @@ It runs in the project's own Python, so it imports nothing of Baton's and keeps 
 
 import os
 import sys
+from importlib import import_module
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import spec_from_file_location
 
 USERS, CHECKOUT = os.environ.get("BATON_USERS_CHECKOUT", ""), os.environ.get("BATON_CHECKOUT", "")
 OWN_ENVIRONMENT = os.environ.get("BATON_CHECKOUT_TOOLS", "")
@@ -65,9 +66,13 @@ class Finder:
 def run_hidden_sitecustomize() -> None:
     """This file hides the one that Debian, Homebrew or the project may have."""
     here = os.path.dirname(__file__)
-    spec = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if folder != here])
-    if spec and spec.loader:
-        spec.loader.exec_module(module_from_spec(spec))
+    sys.path[:] = [folder for folder in sys.path if folder != here]
+    if PathFinder.find_spec("sitecustomize"):
+        this = sys.modules.pop("sitecustomize")
+        try:
+            import_module("sitecustomize")
+        finally:
+            sys.modules.setdefault("sitecustomize", this)
 
 
 EDITABLE = [finder for finder in sys.meta_path if "editable" in repr(finder).lower()]
