@@ -64,11 +64,24 @@ def test_a_batch_with_no_flags_and_no_summary_still_names_its_exceptions(tmp_pat
     odd = {"西溪": "西溪店：正常。\n不过有顾客投诉吃出异物。\n[DONE]", "下沙": "页面打不开。\n[FAILED]"}
     scene = batch(tmp_path, lambda name: odd.get(name, f"{name}店：正常。\n[DONE]"))
     assert message(scene).text.split("\n")[2:-1] == [
-        "✓ 完成 11 项：ops 11",
+        "✓ ops：完成 11 项",
         "- 西溪店：正常。 不过有顾客投诉吃出异物。（ops）",
         "- 有 10 项结论相同：正常。",
         "",
         "✗ ops · 巡检下沙店：页面打不开。",
+    ]
+
+
+def test_each_item_keeps_its_name_and_a_flagged_one_gets_no_tick(tmp_path):
+    items = ["随手记（随手科技，老牌全功能记账，主打多场景账本）", "很长" * 20]
+    scene = Scene(
+        tmp_path, {"id": "study", "agent": "pm", "each": items, "prompt": "调研 {{item}}"}, goal="调研"
+    )
+    scene.reply("study.1", "模板值得抄。\n[DONE]")
+    scene.reply("study.2", "不能抄。\nFLAG: 需要资质\n[DONE]")
+    assert message(scene).text.split("\n")[-2:] == [
+        "✓ pm · 随手记：模板值得抄。",
+        f"⚠ pm · {'很长' * 7}很…：不能抄。",
     ]
 
 

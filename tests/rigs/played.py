@@ -65,7 +65,7 @@ class Play:
         return f"{office.open().state}; waiting for {waiting or 'no reply'}"
 
     def carry(self, job):
-        """Whether the job came to its end."""
+        """Whether the job has nothing more to do until the user speaks."""
         answered, last_news = 0, time.monotonic()
         while time.monotonic() - last_news < QUIET_SECONDS:
             word = job.shift()
@@ -76,7 +76,7 @@ class Play:
                 self.chat.append("--- bot\n" + re.sub(r'(?m)^MEDIA:"?(.*?)"?$', self.attach, word["notify"]))
             if word.get("end"):
                 return True
-        return False
+        return not (self.folder / "waiting").exists()
 
     def attach(self, line):
         return f"[attached: {Path(shutil.copy(line[1], self.folder)).name}]"

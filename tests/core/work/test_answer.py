@@ -37,6 +37,7 @@ def test_flags_are_numbered_in_the_order_of_the_tasks(reviews):
     [
         ("不能发 [F2]。", "不能发（测试）。\n\n⚠ 价格不一致（产品经理）\n\n⚠ 回归还差 3 条（测试）"),
         ("不能发[F1][F2]，还要复测【F3】。", "不能发（产品经理、测试），还要复测（测试）。"),
+        ("测试认为不能发 [F2][F3]。价格也不对 [F1]。", "测试认为不能发。价格也不对（产品经理）。"),
         ("不能发 [F1-F3]。", "不能发（产品经理、测试）。"),
         ("不能发 [F2, F3, F9]，按 (F5) 刷新。", "不能发（测试），按 (F5) 刷新。\n\n⚠ 价格不一致（产品经理）"),
     ],
@@ -75,8 +76,21 @@ def test_what_is_missing_has_its_cause_and_what_a_failed_agent_found_is_kept(tmp
         ("Here is my review:\n\n- Two issues.\n\n**Conclusion:** do not ship.", "do not ship."),
         ("# Review\n\n---\n- It is sound.", "It is sound."),
         ("FLAG: It leaks.\nCHOICE: B\nB is cheaper.", "B is cheaper."),
+        ("好的，我算了一下，供参考～\n\n假设月薪 3 万。\n\n差了十倍，所以买划算。", "差了十倍，所以买划算。"),
+        (
+            "Great question! Let me walk through it.\n\nAds cost more.\n\nOverall, keep it.",
+            "Overall, keep it.",
+        ),
+        ("Sure, here goes.\n\nAds cost more.", "Ads cost more."),
+        ("好的，可以发。\n\n总之细节不多。", "好的，可以发。"),
+        ("Let me know if the date moves.", "Let me know if the date moves."),
         ("| a | b |\n|---|---|\n```\ncode\n```", ""),
     ],
 )
 def test_the_first_line_is_what_a_result_concludes(result, line):
     assert answer.first_line(result) == line
+
+
+def test_a_list_of_items_reads_as_a_list():
+    result = "Two rivals.\nITEM: Acme\n**ITEM:** Bolt\nItem 3: a line of an invoice"
+    assert answer.readable(result) == "Two rivals.\n- Acme\n- Bolt\nItem 3: a line of an invoice"

@@ -47,6 +47,18 @@ _CONCLUSION = pattern(
     r"[ *_]{0,4}(?:[:：](?:\*\*\s)?(.*))?",
     re.I,
 )
+_DRAWN = pattern(  # a sentence that draws a conclusion
+    r"(?:综合来看|综上|总之|总的来[说看]|[^。！？]{0,40}[，,]所以|overall,|in short|all in all|on balance"
+    r"|(?:so,? )?(?:I(?:['’]d| would)? recommend|my (?:recommendation|advice|take) is))",
+    re.I,
+)
+_PLEASANTRY = pattern(
+    r"(?:(?:好的?|收到|没问题|明白|你好|您好)[，,！!。～~]\s*(?:我|以下|下面|这就|$)|我来|让我|以下是|下面是"
+    r"|(?:sure|okay|ok|certainly|of course|got it|hi|hello)[,.!]\s*(?:here|let me|I['’]ll|$)"
+    r"|(?:great|good) question|happy to|thanks for|let me |I['’]ll (?:start|look|go|walk)"
+    r"|here(?:['’]s| is) my)",
+    re.I,
+)
 _FOR_CODE = pattern(r"\W{0,8}(?:choice|verdict)\W{0,4}[:：]", re.I)
 _ONE_CITATION = r"[\[【(（]\s?F\d{1,5}(?:\s?[,，、;/~–-]\s?F?\d{1,5}){0,50}\s?[\]】)）]"
 _CITATIONS = pattern(rf" ?{_ONE_CITATION}(?:[ ,，、]{{0,2}}{_ONE_CITATION})*")
@@ -176,9 +188,16 @@ def whose(run: Run, task: Task, beside: str = "") -> str:
 
 def subject(run: Run, task: Task) -> str:
     """A few words that tell the task from the others, or nothing if it has none so short."""
-    choices = (task.item, task.title) if task.item else (task.title, task.prompt, _own_words(run, task))
+    choices = _item_names(task) if task.item else (task.title, task.prompt, _own_words(run, task))
     short = (words for words in choices if 0 < len(words.encode("utf-8", "replace")) <= SUBJECT_BYTES)
     return " ".join(hide(run, next(short, "")).split()).rstrip("。.")
+
+
+def _item_names(task: Task) -> list[str]:
+    """An item may be a name with a description after it, a long path or a whole sentence."""
+    name = re.split(r"[（(：，]|: |, | [-–—] |——", task.item)[0]
+    opening = task.item.encode("utf-8", "replace")[: SUBJECT_BYTES - 3].decode("utf-8", "ignore")
+    return [task.item, task.title, name, re.split(r"[/\\]", task.item)[-1], f"{opening}…"]
 
 
 def _own_words(run: Run, task: Task) -> str:
@@ -202,23 +221,31 @@ def names(run: Run, agents: Iterable[str]) -> str:
 
 
 def readable(result: str) -> str:
-    """A result for a person: the label `FLAG:`, which is there for code, becomes a warning sign."""
+    """A result for a person. Labels are there for code: `FLAG:` becomes a warning sign, `ITEM:` a bullet."""
+    return _marked(_marked(result, labels.FLAG, FLAG_MARK), "(?-i:ITEM)", "-")
+
+
+def _marked(result: str, label: str, mark: str) -> str:
     lines: list[str | None] = list(re.split(r"\r\n?|\n", result.lstrip("\ufeff")))
     shown: dict[int, list[str]] = {}
-    for found in labels.find(result, labels.FLAG):
+    for found in labels.find(result, label):
         for index in found.lines:
             lines[index] = None
         parts = shown.setdefault(found.lines.start, [found.before] if found.before.strip() else [])
         if not labels.says_nothing(found.value):
-            parts.append(f"{FLAG_MARK} {found.value}")
+            parts.append(f"{mark} {found.value}")
     for index, parts in shown.items():
         lines[index] = "\n".join(parts) or None
     return "\n".join(line for line in lines if line is not None).strip()
 
 
 def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
-    """Turn each citation, such as [F1] or [F2-F4], into the names of those who raised the flags."""
+    """Turn each citation, such as [F1] or [F2-F4], into the names of those who raised the flags.
+
+    A name says nothing where its sentence has it already, or where one agent did all the work.
+    """
     cited: set[Flag] = set()
+    has_several = len({task.agent for task in work(run)}) > 1
 
     def whose(citation: re.Match[str]) -> str:
         spans = re.findall(r"(\d+)(?:\s?[~–-]\s?F?(\d+))?", citation[0])
@@ -226,10 +253,19 @@ def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
         if not meant:  # "(F5)" may be a key on the keyboard
             return citation[0]
         cited.update(meant)
+        sentence = re.split(
+            r"[。！？\n]|[.!?] ", citation.string[: citation.start()][-400:].rstrip("。.!?！？")
+        )[-1]
+        if not has_several or all(_has_name(sentence, run.name_of(flag.agent)) for flag in meant):
+            return ""
         return say(run.lang, "whose", names=names(run, (flag.agent for flag in meant)))
 
     body = _CITATIONS.sub(whose, readable(hide(run, summary)))
     return Answer(body, [flag for flag in known if flag not in cited])
+
+
+def _has_name(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text))
 
 
 def first_line(result: str) -> str:
@@ -250,7 +286,11 @@ def first_line(result: str) -> str:
                 return _plain(label[1])
             if label and any(map(_is_sentence, lines[index + 1 : index + 2])):
                 return _plain(lines[index + 1].text)
-    sentence = next(filter(_is_sentence, lines), None) or next((line for line in lines if line.level), None)
+        lines = [line for line in lines if _DRAWN.match(_plain(line.text)) and _is_sentence(line)][
+            -1:
+        ] or lines
+    others = (line for line in lines if line.level or _PLEASANTRY.match(_plain(line.text)))
+    sentence = next(filter(_is_sentence, lines), None) or next(others, None)
     if not sentence:
         return ""
     label = _CONCLUSION.fullmatch(sentence.text[:2000])
@@ -260,9 +300,8 @@ def first_line(result: str) -> str:
 def _is_sentence(line: Line) -> bool:
     words = _plain(line.text)
     is_label = bool(_CONCLUSION.fullmatch(words[:2000])) and not re.search("[:：]", words)
-    return bool(words) and not (
-        line.level or is_label or words.startswith("|") or words.endswith((":", "："))
-    )
+    is_lead_in = words.endswith((":", "：")) or (len(words) < 160 and _PLEASANTRY.match(words))
+    return bool(words) and not (line.level or is_label or is_lead_in or words.startswith("|"))
 
 
 def _plain(line: str) -> str:

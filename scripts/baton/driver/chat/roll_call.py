@@ -34,11 +34,16 @@ def results(run: Run, tasks: Sequence[Task], given: answer.Answer | None) -> lis
     repeats = len({task.agent for task in tasks}) < len(tasks)
     if len(tasks) > (MAX_REPEATING if repeats else MAX_LINES):
         return _batch(run, tasks, is_summed_up=bool(given))
-    lines = []
+    lines, flagged = [], {flag.task for flag in answer.flags(run)}
     for task in tasks:
-        words = "" if given and given.task == task else _gist(run, task, whole_if_short=not given)
-        words = " · ".join(filter(None, [task.choice, words, *_delivery(run, task)]))
-        lines.append(_line(run, DONE, answer.whose(run, task), words))
+        is_above = given and given.task == task
+        words = "" if is_above else _gist(run, task, whole_if_short=not given)
+        is_named = len(task.choice) > 1 and [one for one in task.choices if one in words] == [task.choice]
+        words = " · ".join(filter(None, ["" if is_named else task.choice, words, *_delivery(run, task)]))
+        words = words or (say(run.lang, "above") if is_above and len(tasks) > 1 else "")
+        # Beside an agent a tick says that it has finished. Beside an item it would say that all is well.
+        mark = answer.FLAG_MARK if task.item and task.id in flagged else DONE
+        lines.append(_line(run, mark, answer.whose(run, task), words))
     return lines
 
 
@@ -100,8 +105,8 @@ def _batch(run: Run, tasks: Sequence[Task], is_summed_up: bool) -> list[str]:
     usual, count = Counter(findings.values()).most_common(1)[0]
     is_usual = count > 2 and usual != say(lang, "see_document")
     others = [task for task in tasks if not is_usual or findings[task.id] != usual]
+    flagged = {flag.task for flag in answer.flags(run)} & set(gists)
     if is_summed_up:
-        flagged = {flag.task for flag in answer.flags(run)}
         others = [task for task in others if task.id not in flagged]
         others = others if is_usual and len(others) <= MAX_EXCEPTIONS else []
     rarity = _rarity(list(findings.values()))
@@ -111,7 +116,8 @@ def _batch(run: Run, tasks: Sequence[Task], is_summed_up: bool) -> list[str]:
         lines.append(f"- {say(lang, 'more_unread', count=len(others) - len(lines))}")
     if is_usual and not is_summed_up:
         lines.append(f"- {say(lang, 'alike', count=count, text=usual)}")
-    return [f"{DONE} {_count(run, tasks)}", *lines, *([""] if lines else [])]
+    noted = say(lang, "with_findings", count=len(flagged)) if flagged else ""
+    return [f"{DONE} {_count(run, tasks)}{noted}", *lines, *([""] if lines else [])]
 
 
 def _count(run: Run, tasks: Sequence[Task]) -> str:
@@ -121,10 +127,11 @@ def _count(run: Run, tasks: Sequence[Task]) -> str:
     each = say(run.lang, "comma").join(
         f"{phrase(run.name_of(name))} {count}" for name, count in shares.items()
     )
+    each = phrase(run.name_of(tasks[0].agent)) if len(shares) == 1 else each
     handed = [task.instead_of[0] for task in tasks if task.instead_of]
     if handed:
         each += say(run.lang, "taken_over", count=len(handed), names=phrase(answer.names(run, handed)))
-    return say(run.lang, "batch", count=len(tasks), shares=each)
+    return say(run.lang, "batch_of_one" if len(shares) == 1 else "batch", count=len(tasks), shares=each)
 
 
 def _named(run: Run, task: Task, gist: str) -> str:

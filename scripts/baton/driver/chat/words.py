@@ -37,6 +37,9 @@ say = Words(
         ),
         # The lines for agents
         "batch": ("{count} done: {shares}", "完成 {count} 项：{shares}"),
+        "batch_of_one": ("{shares}: {count} done", "{shares}：完成 {count} 项"),
+        "with_findings": ("; {count} flagged", "；其中 {count} 项标出了问题"),
+        "above": ("the answer above", "见上"),
         "batch_of_many": ("{count} done, by {agents} agents", "{agents} 位共完成 {count} 项"),
         "alike": ("{count} say alike: {text}", "有 {count} 项结论相同：{text}"),
         "items": ("{count} tasks", "{count} 项"),
