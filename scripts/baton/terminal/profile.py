@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baton.base import plugins
-from baton.base.dig import dig
 from baton.base.errors import BatonError, suggest
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process
@@ -180,22 +179,3 @@ def read_object(path: Path) -> Record:
 def joined_text(content: Any) -> str:
     """A message's text, whether it is a string or a list of parts."""
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-
-
-def describe_call(tool: str, given: object) -> str:
-    """A tool call for a person to glance at: the tool, and the command, path or query that it was given."""
-    keys = (
-        "command",
-        "cmd",
-        "file_path",
-        "dir_path",
-        "url",
-        "query",
-        "pattern",
-        "path",
-        "description",
-        "prompt",
-    )
-    values = (dig(given, key) for key in keys)
-    target = next((value for value in values if value and isinstance(value, str)), "")
-    return f"{tool}: {target[:2000]}" if target else tool

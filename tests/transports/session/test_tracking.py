@@ -333,3 +333,25 @@ def test_a_result_counts_when_its_brief_is_gone_and_the_agent_is_busy_with_other
     office.write("pm")
     office.gateway.show("pm", "running", prompt("Something else"))
     assert office.wait()["state"] == "done"
+
+
+def test_the_tool_calls_of_this_turn_are_counted_and_the_latest_is_shown(office):
+    def calling(*calls):
+        parts = [{"type": "toolCall", "name": name, "arguments": given} for name, given in calls]
+        return {"role": "assistant", "content": parts, "stopReason": "toolUse", "timestamp": 1000}
+
+    def seen():
+        (task,) = office.wait()["tasks"]
+        return task["tool_calls"], task["activity"]
+
+    office.start("pm")
+    assert seen() == (None, None)
+    turn = [calling(("exec", {"command": "of an earlier turn"})), prompt(office.brief("pm"))]
+    turn.append(calling(("read", {"path": "a.md"}), ("exec", {"command": "ls\n-l"})))
+    office.gateway.show("pm", "running", *turn)
+    assert seen() == (2, "exec: ls -l")
+    turn.append(calling(("tool_call", {"id": "openclaw:core:web_search", "args": {"query": "竞品"}})))
+    office.gateway.show("pm", "running", *turn)
+    assert seen() == (3, "web_search: 竞品")
+    office.gateway.show("pm", "done", *turn, "Found.\n[DONE]")
+    assert seen() == (3, None)

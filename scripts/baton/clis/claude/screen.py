@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from baton.base.tool_calls import describe_call
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
 from baton.terminal.profile import (
@@ -15,7 +16,6 @@ from baton.terminal.profile import (
     Profile,
     Record,
     Status,
-    describe_call,
     joined_text,
     read_object,
 )

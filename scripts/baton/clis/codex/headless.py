@@ -10,13 +10,14 @@ from pathlib import Path
 
 from baton.base.dig import dig
 from baton.base.results import read_result
+from baton.base.tool_calls import describe_call
 from baton.base.usage import Usage
 from baton.clis.codex.screen import PROFILE
 from baton.clis.headless import Cli, Denial, Reading, ask_cli, records
 from baton.policy.permissions import ALL, Policy
 from baton.replies.parts import Said, note_tool_call
 from baton.terminal.processes import settings_folder
-from baton.terminal.profile import Record, describe_call
+from baton.terminal.profile import Record
 
 _SANDBOXES = ("read-only", "workspace-write", "danger-full-access")
 _TOOLS = {  # the kinds of item that are tool calls, with a name for each

@@ -9,9 +9,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from baton.base.tool_calls import describe_call
 from baton.policy.permissions import Policy
 from baton.terminal.processes import Process, settings_folder
-from baton.terminal.profile import Call, Event, Profile, Record, describe_call, joined_text
+from baton.terminal.profile import Call, Event, Profile, Record, joined_text
 
 _PROJECT = re.compile(r"""^\[projects\.["'](.+)["']\]\s*\n(?:(?!\[).*\n)*?\s*trust_level\s*=""", re.M)
 

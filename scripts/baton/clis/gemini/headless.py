@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from baton.base.results import read_result
+from baton.base.tool_calls import describe_call
 from baton.base.usage import Usage
 from baton.clis.gemini.rules import NOBODY_TO_ASK, SHELL
 from baton.clis.gemini.screen import PROFILE
@@ -15,7 +16,7 @@ from baton.clis.headless import Cli, Denial, Reading, denial, records
 from baton.policy.permissions import Policy
 from baton.replies.parts import Said
 from baton.terminal.processes import settings_folder
-from baton.terminal.profile import Record, describe_call
+from baton.terminal.profile import Record
 
 _LOGIN_VARIABLE = re.compile("GEMINI_(?:API_KEY|CLI_SYSTEM|CLI_USE)|GOOGLE_|CLOUD_SHELL")
 _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from baton.base.tool_calls import describe_call
 from baton.clis.gemini import rules
 from baton.policy.permissions import ASK, Policy
 from baton.terminal.processes import Process, settings_folder
-from baton.terminal.profile import Call, Event, Profile, Record, describe_call, joined_text, read_object
+from baton.terminal.profile import Call, Event, Profile, Record, joined_text, read_object
 from baton.terminal.transcript import newest
 
 _ESCAPED = "(A backslash has been put before each at sign in this message. Read and write them without it.)"

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from baton.base.dig import dig
+from baton.base.tool_calls import describe_call
 
 _CUT = re.compile(r"\n(?:…|\.\.\.)\(truncated\)(?:…|\.\.\.)\s*$|^\[[\w.]+ omitted: message too large\]")
 # History shows a short secret as ***, and a long one by its two ends. No flag says that it did.
@@ -23,6 +24,7 @@ class Message(NamedTuple):
     cut: bool = False
     stop: str = ""  # stop, toolUse, error, aborted...
     resumes: bool = False  # a prompt by which OpenClaw itself lets the turn before it go on
+    calls: tuple[str, ...] = ()  # what each of its tool calls does, in a line
 
     @property
     def failed(self) -> bool:
@@ -166,7 +168,16 @@ def _message(item: dict[str, Any]) -> Message:
         cut=dig(item, "__openclaw", "truncated") is True or bool(_CUT.search(text)),
         stop=stop,
         resumes=origin == "internal_system" or "subagent" in _string(item, "provenance", "sourceTool"),
+        calls=tuple(_call(part) for part in _list(item.get("content")) if dig(part, "type") == "toolCall"),
     )
+
+
+def _call(part: Any) -> str:
+    """Under Tool Search, most tools are called through one named `tool_call`."""
+    name, given = _string(part, "name"), dig(part, "arguments")
+    if name == "tool_call" and _string(given, "id"):
+        name, given = _string(given, "id").rpartition(":")[2], dig(given, "args")
+    return describe_call(name, given)
 
 
 def _text(content: Any) -> str:

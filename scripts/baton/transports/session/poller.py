@@ -10,7 +10,8 @@ from baton.base.errors import BatonError
 from baton.base.text import duration
 from baton.base.usage import Usage
 from baton.core.store.run import Run
-from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, UNSENT, WORKING, Job, Seen
+from baton.core.transport import ENDED, ERROR, QUEUED, UNKNOWN, UNSENT, WORKING, Doing, Job, Seen
+from baton.core.work import activity
 from baton.openclaw.access.roster import main_session
 from baton.openclaw.host import Host
 from baton.transports.session.calls import is_spawned, label, session_key
@@ -79,6 +80,7 @@ class Poller:
             return Seen(WORKING) if is_hiccup else self._without_view(job)
         if view.row and watch.label:
             Handle(job).key = view.row.key
+        _note_activity(job, view, watch)
         seen = Reading(
             view, watch, self._targets.sender, self._host.release, bool(written), job.run.lang
         ).judge()
@@ -199,6 +201,14 @@ class Poller:
             }
             self._monitor.watches = list(self._watches.values())
         return self._monitor
+
+
+def _note_activity(job: Job, view: View, watch: Watch) -> None:
+    turn = view.history.turn(watch.tag)
+    calls = [call for message in turn or () for call in message.calls]
+    # Another process may have had a later view.
+    if turn is not None and len(calls) >= (Doing(job).tool_calls or 0):
+        activity.note(job, len(calls), calls[-1] if calls else "")
 
 
 def _out_of_sight(job: Job) -> Seen:
