@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from os.path import commonprefix
 from typing import NamedTuple, Optional
 
@@ -80,6 +81,14 @@ class Answer(NamedTuple):
 class Missing(NamedTuple):
     task: Task
     why: str  # in the run's language. The first line is enough for a chat.
+
+
+class _Alike(NamedTuple):
+    """What a run's tasks have in common."""
+
+    tasks_of: dict[str, set[str]]  # their ids, by agent
+    opening: int  # the characters with which all the prompts begin
+    closing: int  # and end
 
 
 class Summed(State):
@@ -180,7 +189,7 @@ def flag_line(run: Run, flag: Flag) -> str:
 def whose(run: Run, task: Task, beside: str = "") -> str:
     """The agent's name. If it has several tasks, also which one, unless the text `beside` it says that."""
     name = run.name_of(task.agent)
-    if run.playbook_name or not any(other.agent == task.agent and other != task for other in work(run)):
+    if run.playbook_name or _alike(run, run.ledger.revision).tasks_of.get(task.agent, set()) <= {task.id}:
         return name
     about = subject(run, task)
     return f"{name} · {about}" if about and (_own_words(run, task) or about) not in beside else name
@@ -204,9 +213,8 @@ def _own_words(run: Run, task: Task) -> str:
     """The part of its prompt in which it differs from the other tasks, as "Leeds" in "Check Leeds today"."""
     if task.item:
         return task.item
-    prompts = [other.prompt for other in work(run)]
-    start = len(commonprefix(prompts))
-    end = len(task.prompt) - len(commonprefix([prompt[start:][::-1] for prompt in prompts]))
+    alike = _alike(run, run.ledger.revision)
+    start, end = alike.opening, len(task.prompt) - alike.closing
     if start >= end:
         return ""
     while start and re.fullmatch(r"[A-Za-z0-9]{2}", task.prompt[start - 1 : start + 1]):  # whole words only
@@ -214,6 +222,17 @@ def _own_words(run: Run, task: Task) -> str:
     while re.fullmatch(r"[A-Za-z0-9]{2}", task.prompt[end - 1 : end + 1]):
         end += 1
     return task.prompt[start:end].strip()
+
+
+@lru_cache(maxsize=1)
+def _alike(run: Run, revision: int) -> _Alike:
+    """Each line of a batch's answer asks for this, so it is worked out once for each state of the run."""
+    prompts = [task.prompt for task in work(run)]
+    opening = len(commonprefix(prompts))
+    tasks_of: dict[str, set[str]] = {}
+    for task in work(run):
+        tasks_of.setdefault(task.agent, set()).add(task.id)
+    return _Alike(tasks_of, opening, len(commonprefix([prompt[opening:][::-1] for prompt in prompts])))
 
 
 def names(run: Run, agents: Iterable[str]) -> str:
