@@ -75,6 +75,7 @@ def test_an_agent_out_of_credit_does_not_prevent_the_answer_and_a_retry_tells_on
     job.reply(spawn, f"{SUMMARY}\n[DONE]")
     first = job.word()
     gap = "✗ dev：模型账户余额不足，需要先充值。\n处理好后告诉我即可重试；不需要了也请告诉我。"
+    gap += "也可以改由pm或架构师来做。"
     assert job.shift()["end"] and first["notify"] == f"{ANSWER}\n\n{LINES}\n{gap}\n{media(office)}"
     assert "明天不能发" in document(office)
 
@@ -86,6 +87,16 @@ def test_an_agent_out_of_credit_does_not_prevent_the_answer_and_a_retry_tells_on
     news = "还是不能发，回归也没过。\n\n✓ dev：不能发：3 条回归失败。\n✓ 此前的 2 项结果不变。"
     assert again.word()["notify"] == f"{news}\n{media(office)}"
     assert "0042 不可回滚" in office.command("report")["answer"]
+
+
+def test_save_to_has_the_answer_while_the_run_waits_to_hear_of_a_retry(office):
+    folder = office.folder / "评审"
+    job = reviewed(office, "dev", save_to=str(folder))
+    office.gateway.show("dev", "done", prompt(office.brief("dev")), "API Error: 402 Insufficient Balance")
+    job.reply(job.spawned(), f"{SUMMARY}\n[DONE]")
+    assert str(folder / f"{GOAL}.docx") in job.word()["notify"] and office.open().state == "needs_user"
+    (saved,) = folder.iterdir()
+    assert "明天不能发" in zipfile.ZipFile(saved).read("word/document.xml").decode()
 
 
 def test_a_summary_of_results_that_have_since_changed_is_never_given(office):

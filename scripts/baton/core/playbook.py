@@ -94,7 +94,7 @@ class Hook:
         """The run ends, perhaps cancelled, and its report is next. Called again if a crash undoes the end."""
 
     def reported(self) -> None:
-        """The run has ended and its report is written. Called again if a crash undoes the end."""
+        """The report is written, as the run has ended or waits for the user. It may be called again."""
 
     def keeps(self) -> str:
         """Why `prune` must leave this ended run, such as work that exists nowhere else. Only reads."""

@@ -1,4 +1,4 @@
-"""`save_to`: when the run ends, its document and the workers' files are copied to the user's folder."""
+"""`save_to`: once the results are in, the document and the workers' files are copied to the user's folder."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from baton.base.errors import BatonError
 from baton.core.key import Key
 from baton.core.store.model import Task
+from baton.core.work import answer
 from baton.report import sharing
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ class SaveTo(Key):
         return [f"save_to: {self.of_plan}"]
 
     def reported(self) -> None:
-        if any(task.state == "done" for task in self.run.work()):
-            with suppress(BatonError):  # the run has ended all the same, and `sections` says what went wrong
+        if answer.is_settled(self.run) and any(task.state == "done" for task in self.run.work()):
+            with suppress(BatonError):  # the answer stands all the same, and `sections` says what went wrong
                 sharing.save(self.run, Path(self.of_plan))
 
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:

@@ -19,12 +19,10 @@ from baton.base.text import one_line, width
 from baton.base.words import Words
 from baton.core.store.folders import in_installed_skill
 from baton.core.store.run import Run
-from baton.core.work import results
+from baton.core.work import answer, results
 
 TITLE_COLUMNS = 60
 _CLAUSE_END = re.compile(r"[：，。；！？]|[:,.;!?](?= |$)")
-# Windows refuses these as a file's name, and the person who gets the file may be on Windows.
-
 
 say = Words(
     {
@@ -46,6 +44,7 @@ class Saving(NamedTuple):
     fingerprint: str = ""  # of the same, to tell whether the user has changed it
     others: int = 0
     problem: str = ""
+    basis: str = ""  # which results it has: see `answer.basis`
 
 
 class Saved(State):
@@ -99,15 +98,18 @@ def save(run: Run, folder: Path, document: Path | None = None) -> list[Path]:
     except OSError as error:
         saved.last = Saving(run.ended_at, str(folder), problem=str(error.strerror))
         raise BatonError(f"cannot save to {folder}: {error.strerror}. Name another folder.") from None
-    saved.last = Saving(run.ended_at, str(folder), paths[0].name, fingerprint(paths[0]), len(paths) - 1)
+    name, others = paths[0].name, len(paths) - 1
+    saved.last = Saving(
+        run.ended_at, str(folder), name, fingerprint(paths[0]), others, basis=answer.basis(run)
+    )
     return paths
 
 
 def _take_back_draft(run: Run, folder: Path) -> None:
-    """A model that words the answer does so just after the end, when the document is saved without it."""
+    """The answer may be worded just after the last result, when the document is saved without it."""
     last = Saved(run).last
-    is_same_ending = bool(run.ended) and (last.ended_at, last.folder) == (run.ended_at, str(folder))
-    if is_same_ending and last.name and fingerprint(folder / last.name) == last.fingerprint:
+    is_draft = (last.basis, last.folder) == (answer.basis(run), str(folder)) and answer.is_settled(run)
+    if is_draft and last.name and fingerprint(folder / last.name) == last.fingerprint:
         (folder / last.name).unlink()
 
 

@@ -299,6 +299,7 @@ class Engine:
         if shown != run.reported:
             with run.ledger.transaction():
                 self.write_report(run, self.hooks)
+                self.hooks.reported()
                 if any(
                     pair not in run.reported and asked.kind != "paused"
                     for pair, asked in zip(shown, questions)

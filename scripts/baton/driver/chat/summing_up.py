@@ -58,8 +58,7 @@ def collect(engine: Engine) -> None:
         if text not in ("", PLACEHOLDER) and path == _answer_path(run):
             summary.store(run, text)
             engine.write_report(run, engine.hooks)
-            if run.ended:
-                engine.hooks.reported()
+            engine.hooks.reported()
 
 
 def _answer_path(run: Run) -> Path:

@@ -66,6 +66,7 @@ def outcome(engine: Engine, host: Host, is_reply: bool = False) -> Message:
     """
     if not engine.run.ended:  # the engine writes the document only for a new question, and at the end
         engine.write_report(engine.run, engine.hooks)
+        engine.hooks.reported()
     draft = _Draft(engine)
     if engine.run.playbook_name:
         draft.add_playbooks_ending()
@@ -151,10 +152,7 @@ class _Draft:
         failed = [gap for gap in answer.missing(run) if gap.task.state == "failed" and run.state == "failed"]
         self._add_headline(self._standing(bool(done), run.state == "failed"))
         self._add_sections()
-        # A team ends with its manager's word on all the work.
-        closing = [task for task in run.tasks.values() if task.state == "done" and not task.owner]
-        closing = closing[-1:] if closing and closing[-1].chore else done[-1:]
-        last = [] if Attached(run).name else roll_call.results(run, closing, None)
+        last = [] if Attached(run).name else roll_call.results(run, done[-1:], None)
         self.parts.append("\n".join([*last, *self._gaps(failed)]))
         self.needs_document = True
         self.files += (path for task in done for path in results.artifacts(run, task))
