@@ -85,7 +85,7 @@ def _config(home, port, model_url, agents, bins):
         "discovery": {"mdns": {"mode": "off"}},
         "logging": {"file": str(home / "openclaw.log")},
         "browser": {"enabled": False},
-        "plugins": {"entries": {"memory-core": {"config": {"dreaming": {"enabled": False}}}}},
+        "plugins": {"allow": ["telegram"], "slots": {"memory": "none"}},  # the others only cost time
         "models": {"mode": "replace", "providers": {"mock": provider}, "catalogRefresh": {"enabled": False}},
         "agents": {"defaults": defaults, "ownership": "explicit", "entries": entries},
         "tools": {"exec": {"pathPrepend": ours}},

@@ -4,11 +4,12 @@ Everything goes into the tools folder, apart from the SYSTEM packages.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 
-from rigs.tools import BINS, REPO, TOOLS
+from rigs.tools import BINS, REPO, TOOLS, clean_env, program
 
 PYTEST = ["pytest==8.4.2"]
 LINTERS = ["ruff==0.17.8", "mypy==1.18.2"]
@@ -39,6 +40,7 @@ SYSTEM += [
     "poppler-utils",
     "lsof",
 ]
+_FOR_NPM = re.compile("^npm_config_|_proxy$|^NODE_EXTRA_CA_CERTS$", re.I)  # how it reaches its registry
 
 
 def call(*argv, **options):
@@ -68,8 +70,14 @@ def npm(folder, packages):
 
 
 def plugins(folder, packages):
-    """Without the copy of OpenClaw that each names as its peer: the gateway that loads them provides it."""
-    npm(folder, ["--legacy-peer-deps", *packages])
+    """With OpenClaw's own command, in a HOME of their own: Feishu's runs only if OpenClaw installed it."""
+    shutil.rmtree(folder / ".openclaw", ignore_errors=True)
+    registry = {name: value for name, value in os.environ.items() if _FOR_NPM.search(name)}
+    env = clean_env(folder, **registry)
+    env["PATH"] += os.pathsep + os.path.dirname(shutil.which("npm"))
+    env.setdefault("npm_config_userconfig", os.path.expanduser("~/.npmrc"))
+    for package in packages:
+        call(program("openclaw"), "plugins", "install", package, "--pin", env=env, stdin=subprocess.DEVNULL)
 
 
 def debian(folder, packages):
@@ -96,7 +104,7 @@ PROGRAMS = {
     "openclaw-2026.8.2": (npm, ["openclaw@2026.8.2"]),
     "acp": (npm, ACP),
     "skills-ref": (pip, ["skills-ref==0.1.1"]),  # the Agent Skills validator
-    "channels": (plugins, CHANNELS),
+    "plugins": (plugins, CHANNELS),
 }
 
 
@@ -143,7 +151,7 @@ def _system_has(package):
 
 
 def _lacking(installers, uses_apt):
-    if npm in installers and not shutil.which("npm"):
+    if {npm, plugins} & installers and not shutil.which("npm"):
         yield "npm, which comes with Node.js, to install OpenClaw and the coding CLIs"
     if micromamba in installers and not shutil.which("micromamba"):
         yield "micromamba, to install the Windows Python that runs under wine"

@@ -3,6 +3,8 @@
 Each chat is for one case, and has the `say`, `posts` and `session` of a Telegram chat.
 """
 
+import shutil
+
 from rigs.feishu import Feishu, Place, open_id
 from rigs.telegram import Post, text_of_file
 from rigs.tools import TOOLS
@@ -10,7 +12,7 @@ from rigs.wechat import WeChat, user_id
 
 BOT, USER = "desk", "li"  # the bot's account is not named "default", as in OpenClaw's own example
 WECHAT_AGENT = "weixin"  # with default settings all its private chats share its main session
-PLUGINS = {"feishu": "@openclaw/feishu", "openclaw-weixin": "@tencent-weixin/openclaw-weixin"}
+PLUGINS = ["feishu", "openclaw-weixin"]
 
 
 class FeishuChat:
@@ -52,6 +54,8 @@ class MoreChats:
             stack.enter_context(Feishu(gateway.home, [BOT])),
             stack.enter_context(WeChat()),
         )
+        # The gateway starts from the state that `openclaw plugins install` left: see install.py.
+        shutil.copytree(TOOLS / "plugins/.openclaw/state", gateway.config.parent / "state")
         self._wechat.log_in(gateway.config.parent, USER)
         gateway.env["NODE_EXTRA_CA_CERTS"] = str(self._feishu.certificate)
 
@@ -70,7 +74,7 @@ class MoreChats:
 
     def config(self, so_far):
         """The change to the config. Its lists are those `so_far`, with more."""
-        owner, folder = open_id(BOT, USER), TOOLS / "channels/node_modules"
+        owner = open_id(BOT, USER)
         access = {"dmPolicy": "allowlist", "groupPolicy": "open", "allowFrom": [owner]}
         bindings = [
             {
@@ -83,7 +87,7 @@ class MoreChats:
         owners = [f"feishu:{owner}", f"openclaw-weixin:{user_id(USER)}"]
         return {
             "plugins": {
-                "load": {"paths": [str(folder / package) for package in PLUGINS.values()]},
+                "allow": ["telegram", *PLUGINS],
                 "entries": {name: {"enabled": True} for name in PLUGINS},
             },
             "channels": {
