@@ -46,6 +46,7 @@ def test_a_short_parallel_run_takes_four_model_calls_with_its_summary(scene):
     assert not any(TOKEN.encode() in path.read_bytes() for path in Path(lead.run).rglob("*.*"))
 
 
+@pytest.mark.long
 def test_a_dependent_gets_both_results_by_path_and_a_long_prompt_by_file(scene):
     dev = scene.hire(lambda brief: "Built.\n[DONE]")
     fields = plan(("prd", scene.hire()), ("arch", scene.hire()), ("build", dev, "prd", "arch"))
@@ -80,6 +81,7 @@ def test_a_provider_error_is_retried_with_its_cause(scene):
     lead.until(lambda: lead.requests[-1].answer == "REPLY_SKIP", 200, "the notice of the failure")
 
 
+@pytest.mark.long
 def test_three_failures_stop_with_the_cause_and_the_other_result(scene):
     causes = iter(["No disk", "No network", "No luck"])
     pm, architect = scene.hire(lambda brief: f"{next(causes)}\n[FAILED]"), scene.hire()
@@ -90,6 +92,7 @@ def test_three_failures_stop_with_the_cause_and_the_other_result(scene):
     assert len(scene.briefs(pm)) == 3
 
 
+@pytest.mark.long
 @pytest.mark.gateway(slow=True)
 def test_sub_agents_stay_within_the_limit_and_cost_no_announce_turn(scene):
     good = worker(lambda brief: "Looked at it.\n[DONE]")
@@ -125,6 +128,7 @@ def test_a_long_run_ends_through_the_trigger_in_seven_calls_and_leaves_no_job(sc
     assert (lead.calls_after_reading, (scene.folder / "starts").read_text()) == (7, "x")
 
 
+@pytest.mark.long
 @pytest.mark.gateway(slow=True)
 def test_woken_turns_spawn_later_waves_and_the_trigger_goes_on(scene):
     first, last = scene.hold(), scene.hold()

@@ -8,36 +8,13 @@ import re
 
 import pytest
 
-from rigs.gateway import CODER
 from rigs.gateway_model import out_of_credit
 from rigs.main_agent import PROGRESS, orchestrate
-from rigs.scenes import REVIEW_TEAMS, plan
+from rigs.scenes import ASKERS, REVIEW_TEAMS, every_asker, plan
 from rigs.tools import REPO, script_json
 
 pytestmark = pytest.mark.gateway
-CHATS = [("main", True), (CODER, True), ("main", False), (CODER, False)]
-every_chat = pytest.mark.parametrize(
-    ("main", "owner"), CHATS, ids=["owner", "owner_code_mode", "guest", "guest_code_mode"]
-)
 
-STORES = [
-    "湖滨",
-    "武林",
-    "西溪",
-    "滨江",
-    "萧山",
-    "下沙",
-    "临平",
-    "良渚",
-    "城西",
-    "城北",
-    "钱江",
-    "之江",
-    "富阳",
-    "临安",
-    "桐庐",
-    "宁波",
-]
 STORES = re.findall("..", "湖滨武林西溪滨江萧山下沙临平良渚城西城北钱江之江")
 STORES += re.findall("..", "富阳临安桐庐宁波绍兴嘉兴湖州金华台州温州义乌舟山")
 FINDINGS = {
@@ -55,9 +32,9 @@ def stored_answer(scene, lead):
     return script_json("check_status", lead.run, env=scene.gateway.env)["answer"]
 
 
-@every_chat
+@every_asker()
 def test_a_release_review_with_one_agent_out_of_credit(scene, main, owner):
-    team = REVIEW_TEAMS[CHATS.index((main, owner))]
+    team = REVIEW_TEAMS[list(ASKERS.values()).index((main, owner))]
     pm, architect, qa = team
     scene.hire(review("product", "会员页价格与商店不一致"), agent=pm)
     scene.hire(review("architecture", "迁移脚本 0042 不可回滚"), agent=architect)
@@ -77,7 +54,7 @@ def test_a_release_review_with_one_agent_out_of_credit(scene, main, owner):
         f"✓ {pm}：改掉价格文案后可以发。",
         f"✓ {architect}：不能发。 先改 0042，预计 1 天。",
         f"✗ {qa}：模型账户余额不足，需要先充值。",
-        "处理好后告诉我即可重试；不需要了也请告诉我。",
+        f"处理好后告诉我即可重试；不需要了也请告诉我。也可以改由{pm}或{architect}来做。",
     ]
     (brief,) = briefs
     assert "命中率 94%" in brief and "更新说明还没写" in brief and "余额不足" in brief
@@ -88,7 +65,7 @@ def test_a_release_review_with_one_agent_out_of_credit(scene, main, owner):
 
 
 @pytest.mark.gateway(slow=True)
-@every_chat
+@every_asker(long=["owner", "guest_code_mode"])
 def test_of_24_stores_the_two_with_a_problem_are_named(scene, main, owner):
     def inspect(brief):
         store = re.search("巡检(..)店", brief)[1]
@@ -110,6 +87,7 @@ def test_of_24_stores_the_two_with_a_problem_are_named(scene, main, owner):
     assert sum(len(scene.briefs(agent)) for agent in agents) == 24
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("length", [3_600, 9_000], ids=["sent_whole", "by_path"])
 def test_long_results_reach_the_summary_whole(scene, length):
     agents = [scene.hire(lambda brief: f"结论在此。\n{'字' * length}尾\n[DONE]") for _ in range(3)]

@@ -17,6 +17,7 @@ def status(scene, lead):
     return script_json("check_status", lead.run, env=scene.gateway.env)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("in_reply", [False, True], ids=["file", "reply"])
 def test_an_unclear_ending_costs_one_short_turn_and_the_first_text_stays(scene, in_reply):
     def result(brief):
@@ -33,6 +34,7 @@ def test_an_unclear_ending_costs_one_short_turn_and_the_first_text_stays(scene, 
     assert "The whole review." in Path(run["tasks"][0]["result_path"]).read_text("utf-8")
 
 
+@pytest.mark.long
 def test_a_review_that_fails_sends_the_work_back(scene):
     pm = scene.hire(
         lambda brief: "Second draft.\n[DONE]" if "No lockout" in brief else "First draft.\n[DONE]"
@@ -49,7 +51,9 @@ def test_a_review_that_fails_sends_the_work_back(scene):
     assert scene.post(lead, "Second draft.") and lead.calls_after_reading == 3
 
 
-@pytest.mark.parametrize("main", ["main", CODER], ids=["tool_search", "code_mode"])
+@pytest.mark.parametrize(
+    "main", [pytest.param("main", marks=pytest.mark.long), CODER], ids=["tool_search", "code_mode"]
+)
 def test_a_task_added_to_a_live_run_is_in_its_one_report(scene, main):
     hold = scene.hold()
     pm, sec = scene.hire(hold.then("Slow PRD.\n[DONE]")), scene.hire()
@@ -64,6 +68,7 @@ def test_a_task_added_to_a_live_run_is_in_its_one_report(scene, main):
     assert [len(scene.briefs(agent)) for agent in (pm, sec)] == [1, 1]
 
 
+@pytest.mark.long
 def test_a_correction_beats_the_answer_to_the_old_instruction(scene):
     hold = scene.hold()
     old = hold.then("The home market.\n[DONE]")
@@ -97,6 +102,7 @@ def test_a_new_run_builds_on_the_last_result_and_its_files_are_attached(scene):
     assert scene.post(lead, "page.html")  # OpenClaw refuses HTML, so it is named
 
 
+@pytest.mark.long
 @pytest.mark.gateway(slow=True)
 def test_five_agents_are_asked_and_then_vote(scene):
     def voter(choice):

@@ -14,11 +14,10 @@ import pytest
 from rigs.gateway import CODER
 from rigs.gateway_model import briefs
 from rigs.main_agent import DELIVERED, PROGRESS, orchestrate
-from rigs.scenes import plan, report_of
+from rigs.scenes import every_asker, plan, report_of
 
 pytestmark = pytest.mark.gateway
 slow = pytest.mark.gateway(slow=True)
-either_mode = pytest.mark.parametrize("main", ["main", CODER], ids=["tool_search", "code_mode"])
 either_user = pytest.mark.parametrize("owner", [True, False], ids=["owner", "guest"])
 
 LONG = 125  # seconds: more than an `exec` call, and than one run of a script job
@@ -43,8 +42,8 @@ def finish_slow_chain(scene, lead, hold, agents):
     assert [len(scene.briefs(agent)) for agent in agents] == [1, 1]
 
 
-@either_mode
-@either_user
+@pytest.mark.long
+@every_asker()
 def test_a_short_run_ends_in_one_attached_report(scene, main, owner):
     pm, architect = scene.hire(), scene.hire()
     lead = scene.lead(plan(("prd", pm), ("arch", architect)), scene.chats.private(main, owner))
@@ -58,8 +57,7 @@ def test_a_short_run_ends_in_one_attached_report(scene, main, owner):
 
 
 @slow
-@either_mode
-@either_user
+@every_asker(long=["owner_code_mode", "guest"])
 def test_a_long_chain_ends_in_one_attached_report(scene, main, owner):
     began = time.monotonic()
     lead, hold, agents = begin_slow_chain(scene, scene.chats.private(main, owner))
@@ -72,6 +70,7 @@ def test_a_long_chain_ends_in_one_attached_report(scene, main, owner):
     assert not owner or lead.decisions == 3
 
 
+@pytest.mark.long
 @slow
 def test_a_worker_that_makes_a_hundred_tool_calls_and_only_replies_works_once(scene):
     pm = scene.hire(lambda brief: "Found after a long search.\n[DONE]", in_reply=True, steps=100)
@@ -82,6 +81,7 @@ def test_a_worker_that_makes_a_hundred_tool_calls_and_only_replies_works_once(sc
     assert len(scene.briefs(pm)) == 1 and "尝试次数：1" in report_of(lead)
 
 
+@pytest.mark.long
 def test_a_forum_topic_gets_its_own_report(scene):
     lead, hold, agents = begin_slow_chain(scene, scene.chats.topic())
     finish_slow_chain(scene, lead, hold, agents)
@@ -89,12 +89,14 @@ def test_a_forum_topic_gets_its_own_report(scene):
     assert not scene.chats.telegram.posts(lead.chat.place._replace(topic=None))
 
 
+@pytest.mark.long
 def test_a_private_chat_with_a_bot_not_named_default_is_woken(scene):
     lead, hold, agents = begin_slow_chain(scene, scene.chats.private(account="desk"), hurry=True)
     finish_slow_chain(scene, lead, hold, agents)
     assert not [post for post in lead.chat.posts() if "failed" in post.text]
 
 
+@pytest.mark.long
 def test_a_question_comes_once_and_its_answer_sets_the_run_going(scene):
     def ask_once(brief):
         return "Built on it.\n[DONE]" if "SQLite" in brief else "Which database?\n[BLOCKED]"
@@ -187,6 +189,7 @@ def test_the_users_own_scheduled_job_gets_the_report_and_stays(scene):
     assert job["id"] in [row["id"] for row in gateway.call("cron.list")["jobs"]]
 
 
+@pytest.mark.long
 @pytest.mark.gateway(config={"cron": {"triggers": {"enabled": False}}})
 def test_with_triggers_off_a_background_wait_brings_the_report(scene):
     lead, hold, agents = begin_slow_chain(scene, scene.chats.private(), hurry=True)
@@ -194,11 +197,13 @@ def test_with_triggers_off_a_background_wait_brings_the_report(scene):
     finish_slow_chain(scene, lead, hold, agents)
 
 
+@pytest.mark.long
 @pytest.mark.gateway(config={"cron": {"enabled": False}})
 def test_with_cron_off_a_background_wait_brings_the_report(scene):
     finish_slow_chain(scene, *begin_slow_chain(scene, scene.chats.private(CODER)))
 
 
+@pytest.mark.long
 @pytest.mark.gateway(config={"cron": {"enabled": False}})
 def test_with_cron_off_and_no_channel_the_user_is_told_to_ask(scene):
     hold = scene.hold()
@@ -211,6 +216,7 @@ def test_with_cron_off_and_no_channel_the_user_is_told_to_ask(scene):
     assert "Slow PRD." in lead.await_reply(known)
 
 
+@pytest.mark.long
 @pytest.mark.gateway(alone=True)
 def test_an_allow_list_that_is_reloaded_mid_run_stops_the_next_send(scene):
     lead, hold, (pm, dev) = begin_slow_chain(scene, scene.chats.private())

@@ -24,15 +24,17 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from baton.core.store.run import Run
 from baton.driver.chat.state import Chat
-from rigs.gateway import Jammed, real_gateway
+from rigs.gateway import CODER, Jammed, real_gateway
 from rigs.gateway_model import briefs, worker
 from rigs.main_agent import Lead
 
-AT_ONCE = 6  # with more, a gateway on two cores is apt to jam
+AT_ONCE = 4  # with more, a gateway on two cores is apt to jam
 GATEWAYS = 3  # for one release, if they keep jamming
-STAFF = [f"staff{number:02}" for number in range(1, 37)]
+STAFF = [f"staff{number:02}" for number in range(1, 25)]
 _ROLES = {"product": "产品经理", "architect": "架构师", "qa": "测试"}
 # Each is for one case only, by id and name: an agent that has run out of credit stays shut out for minutes.
 REVIEW_TEAMS = [{f"{role}{n}": f"{name}{n}号" for role, name in _ROLES.items()} for n in range(1, 5)]
@@ -40,6 +42,22 @@ AGENTS = {"pm": {"name": "产品经理"}, **{name: {} for name in STAFF}}
 AGENTS.update({agent: {"name": name} for team in REVIEW_TEAMS for agent, name in team.items()})
 OPEN = {"sessions": {"visibility": "all"}, "agentToAgent": {"enabled": True}}  # the default from 2026.9.2
 PROTOCOL_WORDS = ("REPLY_SKIP", "NO_REPLY", "ANNOUNCE_SKIP", "Next:", "orchestrate.py", "[baton:")
+# Who asks: the main agent, which is in Code Mode if it is CODER, and whether the user is an owner.
+ASKERS = {
+    "owner": ("main", True),
+    "owner_code_mode": (CODER, True),
+    "guest": ("main", False),
+    "guest_code_mode": (CODER, False),
+}
+
+
+def every_asker(*, long=()):
+    """Parametrizes a case by `main` and `owner`. The askers named in `long` are left out of CI."""
+    cases = [
+        pytest.param(*asker, id=name, marks=[pytest.mark.long] if name in long else [])
+        for name, asker in ASKERS.items()
+    ]
+    return pytest.mark.parametrize(("main", "owner"), cases)
 
 
 class Hold:
@@ -198,6 +216,7 @@ def play_all(items, folder):
                 home,
                 AGENTS,
                 OPEN if release else None,
+                config=None if release else one_store(home),
                 telegram=True,
                 release=release or None,
                 more_chats=more,
@@ -209,6 +228,15 @@ def play_all(items, folder):
             errors = [f"{item.name}: {scenes[item].error}" for item in tests]
             warnings.warn("\n".join([f"These cases met a jam; see {home}", *errors]), stacklevel=1)
     return scenes
+
+
+def one_store(folder):
+    """A config that keeps all agents' sessions in one database, which Baton cannot tell from the default.
+
+    With one for each agent, 2026.9.6 starts a thread and a process whenever another agent's turn comes. The
+    gateway tests that take no scene have the default.
+    """
+    return {"session": {"store": str(folder / "home/.openclaw/sessions.sqlite")}}
 
 
 def _play_on(gateway, home, tests, scenes):
