@@ -186,6 +186,7 @@ class _Handler(Handler):
 def _form(kind, data):
     head = f"Content-Type: {kind}\r\n\r\n".encode()
     args = {}
+    data = re.sub(rb'(; ?filename=)([^"\r]+)', rb'\1"\2"', data)  # OpenClaw's client does not quote a space
     for part in email.message_from_bytes(head + data, policy=email.policy.HTTP).iter_parts():
         data = part.get_payload(decode=True)
         if part.get_filename():
