@@ -168,7 +168,7 @@ def _forms(checkout: Checkout, subject: Subject) -> Iterator[str]:
         form = form if "{title}" in form else form + " {title}"
         yield form.replace("\\n", "\n").replace("{title}", words)
         return
-    short, longer = _shortened(words, SUBJECT), _shortened(words, LONG_SUBJECT)
+    short, longer = shortened(words, SUBJECT), shortened(words, LONG_SUBJECT)
     first, space, rest = short.partition(" ")
     lowered = first.lower() + space + rest
     change = "chore" if kind != "Task" else "fix" if lowered.startswith(("fix", "修复")) else "feat"
@@ -187,10 +187,18 @@ def _forms(checkout: Checkout, subject: Subject) -> Iterator[str]:
     yield from (f"{task or 'code'}: {lowered}", "chore: save work", "Save work in progress")
 
 
-def _shortened(words: str, length: int) -> str:
-    """The first sentence, cut between words if it is too long."""
-    sentence = re.split(r"(?<=\w\w)\. |[。；]", words)[0]
-    return (sentence if len(sentence) <= length else sentence[:length].rsplit(" ", 1)[0]).rstrip(".,，: ")
+def shortened(words: str, length: int) -> str:
+    """The first sentence. One that is too long ends after a clause, or else between words."""
+    sentence = re.split(r"(?<=\w[\w)`'\"])\. |[。；]", words)[0].rstrip(".,，: ")
+    if len(sentence) <= length:
+        return sentence
+    starts = (sentence[: found.start()] for found in re.finditer(r"[,:;] |[，：]", sentence[: length + 2]))
+    clauses = [start for start in starts if length // 3 <= len(start) <= length and _is_closed(start)]
+    return clauses[-1] if clauses else sentence[:length].rsplit(" ", 1)[0].rstrip(".,，: ")
+
+
+def _is_closed(text: str) -> bool:
+    return text.count("(") == text.count(")") and text.count("`") % 2 == 0
 
 
 def _is_conventional(checkout: Checkout) -> bool:

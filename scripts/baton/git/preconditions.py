@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from baton import git
 from baton.base.errors import BatonError, suggest
 from baton.base.findings import FAIL, Check
-from baton.git import Repo
+from baton.git import Command, Repo
 
 
 def starting_point(path: str, base: str = "") -> tuple[str, str]:
@@ -35,7 +39,40 @@ def problems(repo: Repo, prefixes: Sequence[str]) -> Iterator[Check]:
     if not all(git.ask(repo.path, *identity, f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")):
         fix = f'{there} config user.name "Your Name" && {there} config user.email you@example.com'
         yield Check("git identity", FAIL, f"git does not know who commits in {repo.path}. Run: {fix}")
+    for name, command in (("setup", repo.setup), ("tests", repo.test)):
+        if problem := leads_back(repo, command):
+            yield Check(name, FAIL, f"a command for the {name} of {repo.name} {problem}")
     for name in prefixes:
         if git.head(repo.path, name):
             fix = f"{there} branch -m {name} NAME"
             yield Check("branch", FAIL, f"a branch named {name} blocks {name}/*. Run: {fix}")
+
+
+def leads_back(repo: Repo, command: Command) -> str:
+    """What is wrong with a command that names the user's own code, and so would not run on the branch's.
+
+    A file that git does not track, such as .env or .venv/bin/pytest, is nowhere else, and may be named.
+    """
+    for word in _words(command):
+        path = os.path.expanduser(re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", word))
+        real = Path(os.path.realpath(path)) if os.path.isabs(path) else None
+        if not (real and real.is_relative_to(repo.path)):
+            continue
+        if git.ask(repo.path, "--literal-pathspecs", "ls-files", "--", str(real)):
+            own = os.path.relpath(real, Path(repo.path, repo.within))
+            return (
+                f"names {word[:300]}, which is your own checkout and not the branch. "
+                f"It runs in a checkout of the branch, so write {own!r} there."
+            )
+    return ""
+
+
+def _words(command: Command) -> Iterator[str]:
+    """Also those of a script that is given as one argument, and the value in `--option=value`."""
+    for part in command.split("\n") if isinstance(command, str) else command:
+        words = [part]
+        with suppress(ValueError):  # an open quote: it is no script
+            lexer = shlex.shlex(part, posix=True, punctuation_chars=True)
+            lexer.whitespace_split, lexer.escape = True, "" if os.name == "nt" else lexer.escape
+            words += lexer
+        yield from (piece for word in words for piece in (word, word.partition("=")[2]))

@@ -313,7 +313,8 @@ class Pick(Key):
     def _other(self, task: Task) -> str:
         run = self.run
         if task.state != "done":
-            return say(run.lang, "other_failed", name=self._name(task), why=one_line(task.note, 300))
+            why = one_line(task.note.partition("\n")[0], 300)  # the rest is under its result
+            return say(run.lang, "other_failed", name=self._name(task), why=why)
         where = work_of(run, task).branch or run.result_of(task).relative_to(run.folder).as_posix()
         return say(run.lang, "other", name=self._name(task), where=where)
 

@@ -134,6 +134,8 @@ def verdict_lines(run: Run, task: Task, reason_bytes: int = 600) -> list[str]:
     """Each round at a gate, and who overruled what."""
     lines, lang = [], run.lang
     for verdict in (record(Verdict, fields) for fields in task.verdicts):
+        if verdict.passed and not verdict.overruled and verdict.gate in ("commit", "merge"):
+            continue  # Baton's own steps, whose "passed" would read like a test's
         key = "overruled" if verdict.overruled else "passed" if verdict.passed else "not_passed"
         gate = say(lang, f"gate_{verdict.gate}") if verdict.gate in _GATES else verdict.gate
         by = say(lang, "user") if verdict.by == "user" else run.name_of(verdict.by)

@@ -19,7 +19,7 @@ def elapsed(run: Run) -> float:
 
 def tally(tasks: Iterable[Task]) -> tuple[int, int]:
     """How many tasks are done, and how many there are. Chores would make a run look further on than it is."""
-    states = [task.state for task in tasks if not (task.chore or task.dropped)]
+    states = [task.state for task in tasks if not (task.chore or task.dropped or task.set_aside)]
     return states.count("done"), len(states)
 
 

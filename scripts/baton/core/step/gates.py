@@ -154,6 +154,8 @@ def after_verdict(hooks: Hooks, chore: Task, ending: Outcome) -> Task | None:
 
 def _sent_back(run: Run, task: Task, gate: Gate, outcome: Outcome) -> Task:
     reason = f"{say(run.lang, f'{gate.kind}_failed', by=gate.by)}\n{outcome.detail}"
+    if gate.kind == "check" and not outcome.costs_attempt:  # nothing failed, as with a merge conflict
+        reason = outcome.detail
     reject(run, task, reason)
     if outcome.costs_attempt:
         return scheduler.after_failure(task, reason, run.retry_max)

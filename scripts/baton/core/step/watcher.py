@@ -261,7 +261,8 @@ class Watcher:
             outcome = outcome._replace(unclear=False)  # a program that said nothing has simply failed
         has_attempts = job.task.failures + 1 < self.run.retry_max
         follow_up = outcomes.how_to_ask(outcome, converses, has_attempts, was_asked=bool(job.asks_about))
-        asked = follow_up == "user"
+        # A task that fails goes to its fallback, who would do again what may well be finished.
+        asked = follow_up == "user" or (follow_up == "nobody" and bool(self.hooks.successors(job.task)))
         weighed = outcomes.weighed(self.hooks, job.task, outcome._replace(asked=asked))
         if weighed and outcomes.needs_question(weighed) and follow_up == "same_conversation":
             self._ask(job, weighed)

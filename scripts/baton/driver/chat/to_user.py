@@ -152,7 +152,10 @@ class _Draft:
         failed = [gap for gap in answer.missing(run) if gap.task.state == "failed" and run.state == "failed"]
         self._add_headline(self._standing(bool(done), run.state == "failed"))
         self._add_sections()
-        last = [] if Attached(run).name else roll_call.results(run, done[-1:], None)
+        # A team ends with its manager's word on all the work.
+        closing = [task for task in run.tasks.values() if task.state == "done" and not task.owner]
+        closing = closing[-1:] if closing and closing[-1].chore else done[-1:]
+        last = [] if Attached(run).name else roll_call.results(run, closing, None)
         self.parts.append("\n".join([*last, *self._gaps(failed)]))
         self.needs_document = True
         self.files += (path for task in done for path in results.artifacts(run, task))

@@ -111,9 +111,15 @@ class Each(Key):
         run, given, notes = self.run, self._source(template), Batch(self.run.notes(template.id))
         listers = [run.tasks[name] for name in template.after if _is_named(run.tasks[name], given.task)]
         listers = [task for task in listers if task.state == "done" and not task.set_aside]
-        items = (
-            source.files(given, run.folder.parent) if given.files else given.items or self._listed(listers)
-        )
+        items: Sequence[str]
+        if given.files and template.given.get("repo"):
+            from baton.keys.each import in_repo  # a batch without a repository needs no git code
+
+            given, items = in_repo.files(run, template, given)
+        elif given.files:
+            items = source.files(given, run.folder.parent)
+        else:
+            items = given.items or self._listed(listers)
         new, notes.left_out = [item for item in items if item not in notes.ids], 0
         if len(run.tasks) + len(new) > MAX_TASKS:
             run.save(template._replace(state="failed", note=say(run.lang, "too_many", most=MAX_TASKS)))
@@ -193,6 +199,11 @@ class Each(Key):
         if not task.item:
             return None
         task, given = batch.worded(self.run, task, task.item), self._source(task)
+        if given.files and task.given.get("repo"):
+            from baton.keys.each import in_repo
+
+            if in_repo.has_own_copy(self.run, task, source.path_of(given, task.item)):
+                return task
         return self._with_copy(task, given) if given.files else task
 
     def _with_copy(self, task: Task, given: Source) -> Task | None:

@@ -69,9 +69,9 @@ def check_places(task: Task, source: Source) -> None:
         raise BatonError(
             f'{where} would put a file\'s name into a script. Write "$BATON_ITEM" there instead.'
         )
-    if source.files and not task.after and not os.path.isdir(_top(source)):
+    if source.files and not task.after and not os.path.isdir(top_of(source)):
         raise BatonError(
-            f"{where} looks for files in {str(_top(source))[:300]!r}, which is no folder. Correct the path."
+            f"{where} looks for files in {str(top_of(source))[:300]!r}, which is no folder. Correct the path."
         )
 
 
@@ -85,7 +85,7 @@ def path_of(source: Source, item: str) -> Path:
 
 def files(source: Source, runs: Path) -> list[str]:
     """The matching files, named as the pattern names them. Those of Baton's own `runs` are left out."""
-    given, top = os.path.expanduser(source.files), _top(source)
+    given, top = os.path.expanduser(source.files), top_of(source)
     whole = os.path.join(glob.escape(source.folder), given)
     whole = os.path.join(whole, "*") if os.path.isdir(whole) else whole
     found = (path for path in map(Path, glob.iglob(whole, recursive=True)) if path.is_file())
@@ -97,16 +97,16 @@ def files(source: Source, runs: Path) -> list[str]:
         found = (path for path in found if path in shareable)
     paths = islice(found, MAX_TASKS + 1)
     names = (path if os.path.isabs(given) else path.relative_to(source.folder) for path in paths)
-    return sorted((name.as_posix() for name in names), key=_in_natural_order)
+    return sorted((name.as_posix() for name in names), key=in_natural_order)
 
 
-def _top(source: Source) -> Path:
+def top_of(source: Source) -> Path:
     """The folder under which the pattern can match."""
     parts = Path(os.path.expanduser(source.files)).parts
     top = Path(source.folder, *takewhile(lambda part: not re.search(r"[*?[]", part), parts))
     return top.parent if top.is_file() else top
 
 
-def _in_natural_order(name: str) -> list[str]:
+def in_natural_order(name: str) -> list[str]:
     """So that store-2 comes before store-10."""
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

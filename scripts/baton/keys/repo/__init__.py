@@ -201,7 +201,7 @@ class RepoKey(Key):
         return [] if self.run.playbook_name else facts.sections(self.run)
 
     def notices(self) -> Sequence[str]:
-        return facts.notices(self.run)
+        return [] if self.run.playbook_name else facts.notices(self.run)
 
     def patches(self) -> Sequence[tuple[str, str]]:
         return facts.patches(self.run)

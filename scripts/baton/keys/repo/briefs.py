@@ -64,7 +64,8 @@ def change(run: Run, task: Task, has_files: bool) -> str:
     lines = [part("changed", what=facts.size(run.lang, work.change), branch=work.branch)]
     if has_files:
         lines.append(part("patch-file", path=path))
-        if task.state != "done" and worktrees.folder_of(run, task).is_dir():
+        # Only for a reviewer: an author who is sent back sees its last version too, and must change it.
+        if task.gate and worktrees.folder_of(run, task).is_dir():
             lines.append(part("checked-out", folder=worktrees.folder_of(run, task)))
     patch = read_result(path)
     if not patch.problem and (not has_files or len(patch.text.encode()) <= QUOTED):

@@ -40,8 +40,8 @@ class Branch(NamedTuple):
         return {"repo": self.repo.path, "branch": self.name, "take": self.take, "conflicts": conflicts}
 
 
-def branch(run: Run, repo: Repo) -> Branch:
-    name = branch_of_run(run, repo.name)
+def branch(run: Run, repo_name: str) -> Branch:
+    repo, name = Repos(run).by_name[repo_name], branch_of_run(run, repo_name)
     tip, users = git.head(repo.path, name), git.head(repo.path, repo.branch) or git.head(repo.path)
     commits = (
         set((git.ask(repo.path, "rev-list", f"{repo.base}..{tip}", "--") or "").split()) if tip else set()
@@ -57,12 +57,17 @@ def branch(run: Run, repo: Repo) -> Branch:
 
 
 def branches(run: Run) -> list[Branch]:
-    return [branch(run, repo) for repo in Repos(run).by_name.values()]
+    return [branch(run, name) for name in Repos(run).by_name]
 
 
 def is_in(run: Run, task: Task, found: Branch) -> bool:
     work = work_of(run, task)
-    return work.change.commit in found.commits and work.change.commit != work.start
+    if work.change.commit in ("", work.start):
+        return False
+    if work.change.commit in found.commits:
+        return True
+    # The user may have merged it before the branch was started anew.
+    return task.state == "done" and git.contains(found.repo.path, found.repo.base, work.change.commit)
 
 
 def changes(run: Run, task: Task) -> dict[str, Any] | None:
@@ -91,7 +96,13 @@ def size(lang: str, change: Change) -> str:
 
 
 def shown(command: Command) -> str:
-    return one_line(" ⏎ ".join(command.split("\n")) if isinstance(command, str) else shlex.join(command), 300)
+    text = " ⏎ ".join(command.split("\n")) if isinstance(command, str) else " ".join(map(_quoted, command))
+    return one_line(text, 300)
+
+
+def _quoted(word: str) -> str:
+    """As a person would type it: shlex makes five characters of each apostrophe."""
+    return f'"{word}"' if "'" in word and set(word).isdisjoint('"$`\\!') else shlex.quote(word)
 
 
 def warnings(run: Run) -> list[str]:
@@ -109,10 +120,7 @@ def headlines(run: Run, found: Branch) -> Iterator[str]:
     if not found.commits:
         yield say(lang, "branch_empty" if found.tip else "branch_missing", branch=found.name)
         return
-    verdict = say(lang, {True: "passed", False: "failed", None: "not_run"}[found.passed])
-    commands = "; ".join(shown(command) for command, passed in found.checked if passed == found.passed)
-    verdict = say(lang, "with_commands", verdict=verdict, commands=commands) if commands else verdict
-    yield say(lang, "branch", branch=found.name, commit=found.tip[:7], verdict=verdict)
+    yield say(lang, "branch", branch=found.name, commit=found.tip[:7], verdict=_verdict(run, found))
     yield size(lang, Change(repo.base, found.tip, *git.changed(repo.path, repo.base, found.tip)))
     yield (
         say(lang, "take", command=found.take)
@@ -123,6 +131,17 @@ def headlines(run: Run, found: Branch) -> Iterator[str]:
         yield say(lang, "conflicts", branch=repo.branch or "HEAD", files=listed(found.conflicts))
     if found.in_the_way:
         yield say(lang, "in_the_way", files=listed(found.in_the_way))
+
+
+def _verdict(run: Run, found: Branch) -> str:
+    if not found.checked:
+        return say(run.lang, "not_run")
+    passing, failing = ([one for one, passed in found.checked if passed == want] for want in (True, False))
+    commands = {"passing": "; ".join(map(shown, passing)), "failing": "; ".join(map(shown, failing))}
+    # A task that reproduces a bug has a check that the fix must break. Baton cannot tell it from a real one.
+    once_passed = [one for checked in Repos(run).checked.values() for one, passed in checked if passed]
+    is_undone = passing and all(one in once_passed and not isinstance(one, str) for one in failing)
+    return say(run.lang, "passed" if not failing else "undone" if is_undone else "failed", **commands)
 
 
 def left_behind(run: Run, repo: Repo) -> Iterator[tuple[Task, str]]:
@@ -161,6 +180,13 @@ def cautions(run: Run, found: Branch) -> Iterator[str]:
         yield say(lang, "clearing")
 
 
+def replaced(run: Run, repo_name: str) -> Iterator[str]:
+    for task in writers(run, repo_name):
+        yield from (
+            say(run.lang, "replaced", task=task.id, branch=name) for name in work_of(run, task).replaced
+        )
+
+
 def _task_line(run: Run, task: Task, found: Branch) -> str:
     lang, work = run.lang, work_of(run, task)
     name = f"{task.id} ({run.name_of(task.agent)})"
@@ -180,11 +206,7 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
     for one in branches(run):
         tasks = [task for task in writers(run, one.repo.name) if work_of(run, task).start]
         lines = [*headlines(run, one), *(_task_line(run, task, one) for task in tasks)]
-        lines += [
-            say(run.lang, "replaced", task=task.id, branch=name)
-            for task in writers(run, one.repo.name)
-            for name in work_of(run, task).replaced
-        ]
+        lines += replaced(run, one.repo.name)
         lines += [f"{task.id}: {said}" for task, said in left_behind(run, one.repo)]
         if one.tip:
             found.append((say(run.lang, "title", repo=one.repo.name), [*lines, *cautions(run, one)]))
@@ -192,12 +214,13 @@ def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
 
 
 def notices(run: Run) -> list[str]:
-    lines: list[str] = []
-    for one in branches(run):
-        lines += headlines(run, one) if one.commits else []
-        lines += [f"{task.id}: {said}" for task, said in left_behind(run, one.repo) if not task.set_aside]
-        lines += cautions(run, one)
-    return lines
+    return [line for one in branches(run) for line in notices_of(run, one)]
+
+
+def notices_of(run: Run, found: Branch) -> Iterator[str]:
+    yield from headlines(run, found) if found.commits else ()
+    yield from (f"{task.id}: {said}" for task, said in left_behind(run, found.repo) if not task.set_aside)
+    yield from cautions(run, found)
 
 
 def patches(run: Run) -> list[tuple[str, str]]:

@@ -38,12 +38,10 @@ def read(value: Any, where: str, reading: Reading) -> str:
     known = next((repo for repo in repos.by_name.values() if repo.path == path), None)
     repo = _described(fields, known.name if known else _name(path, repos), path)
     if not known:
+        repo = repo._replace(within=git.run(folder, "rev-parse", "--show-prefix"))
         for problem in preconditions.problems(repo, ["baton"]):
             raise BatonError(problem.detail)
-        repos.by_name = {
-            **repos.by_name,
-            repo.name: repo._replace(within=git.run(folder, "rev-parse", "--show-prefix")),
-        }
+        repos.by_name = {**repos.by_name, repo.name: repo}
         repos.uncommitted = {**repos.uncommitted, repo.name: sorted(uncommitted.stamps(path))[:_SHOWN]}
         return repo.name
     differing = [key for key in fields.given if key != "path" and getattr(repo, key) != getattr(known, key)]
@@ -83,7 +81,11 @@ def _described(fields: Fields, name: str, path: str) -> Repo:
 def check(tasks: Sequence[Task], reading: Reading) -> None:
     repos = _repos(reading)
     for task in tasks:
-        if task.given.get(NAME) and not reading.transport(task.agent).reads_files(reading.spec(task.agent)):
+        if not task.given.get(NAME):
+            continue
+        if problem := preconditions.leads_back(repos.by_name[task.given[NAME]], task.check):
+            raise BatonError(f"the check of the task {task.id!r} {problem}")
+        if not reading.transport(task.agent).reads_files(reading.spec(task.agent)):
             raise BatonError(
                 f'{task.agent} has "files": false, so it cannot work in a worktree on this machine. '
                 f'Give the task {task.id!r} "repo": false, or another agent.'

@@ -7,7 +7,7 @@ from baton.base.words import Words
 _WORDS = {
     # Why work is sent back
     "fault_uncommitted": ("The work could not be committed: {what}", "改动无法提交：{what}"),
-    "fault_conflict": ("It conflicts with other tasks' work in: {what}", "与其他任务的成果有冲突：{what}"),
+    "fault_conflict": ("It conflicts with other tasks' work in:\n{what}", "与其他任务的成果有冲突：\n{what}"),
     "fault_marked": ("Conflict markers are still in: {what}", "这些文件里还有冲突标记：{what}"),
     "fault_dropped": (
         "Settling a conflict has undone these changes. Put them back:\n{what}",
@@ -58,8 +58,14 @@ _WORDS = {
     "joined": ("Merged into {branch} at {commit}.", "已合入 {branch}（{commit}）。"),
     "unopened": ("Its worktree could not be made ready: {error}", "无法准备它的 worktree：{error}"),
     "branch": ("Branch {branch} at {commit}: {verdict}.", "分支 {branch}（{commit}）：{verdict}。"),
-    "passed": ("the tests pass on a clean checkout", "在干净的检出里测试通过"),
-    "failed": ("THE TESTS FAIL on a clean checkout", "在干净的检出里测试未通过"),
+    "passed": ("the tests pass on a clean checkout ({passing})", "在干净的检出里测试通过（{passing}）"),
+    "failed": ("THE TESTS FAIL on a clean checkout ({failing})", "在干净的检出里测试未通过（{failing}）"),
+    "undone": (
+        "an earlier task's check NOW FAILS ({failing}), which is right only if it was there to show a bug. "
+        "The others pass on a clean checkout ({passing})",
+        "先前任务的检查现在未通过（{failing}），只有当它是用来复现 bug 的，这才正常。"
+        "其余检查在干净的检出里通过（{passing}）",
+    ),
     "not_run": ("this commit has not been tested", "这个提交未经测试"),
     "branch_empty": ("Branch {branch} has no accepted work.", "分支 {branch} 里还没有已验收的成果。"),
     "branch_missing": ("There is no branch {branch}.", "分支 {branch} 不存在。"),
@@ -77,7 +83,6 @@ _WORDS = {
         "{folder} 已保留，因为只有那里存有 {files}。",
     ),
     "title": ("Code: {repo}", "代码：{repo}"),
-    "with_commands": ("{verdict} ({commands})", "{verdict}（{commands}）"),
     "one_file": (
         "1 file changed, +{added} −{removed}: {files}",
         "改动 1 个文件，+{added} −{removed}：{files}",
@@ -97,8 +102,8 @@ _WORDS = {
     "no_change": ("{task} changed nothing.", "{task} 没有改动代码。"),
     "not_picked": ("not picked", "未被选中"),
     "replaced": (
-        "The work for an earlier instruction of {task} is on {branch}.",
-        "{task} 按旧指令做的改动保存在 {branch}。",
+        "Earlier work on {task} was set aside, and is on {branch}.",
+        "{task} 先前的改动已搁置，保存在 {branch}。",
     ),
     "stale": (
         "The branch still has the work for an earlier instruction of {task}, until that task is done again.",

@@ -61,10 +61,18 @@ def site_of(run: Run, task: Task) -> Site:
         "undo": [[one.before, one.commit] for one in to_undo(run, task) if one.commit],
         # A team's commits name their task, without its project. A plan's ids would mean nothing in a log.
         "task": task.id.partition(".")[2] if run.playbook_name else "",
-        "title": task.title or one_line(task.prompt.strip().partition("\n")[0], 300),
+        "title": _title(task),
         "is_done": task.state == "done",
         "push": Repos(run).workflow.push,
     }
+
+
+def _title(task: Task) -> str:
+    """For its commits. The title of a batch's task is by default its item, which says too little."""
+    asked = one_line(task.prompt.strip().partition("\n")[0], 300)
+    if task.item and task.title == one_line(task.item, 200):
+        return asked if task.title in asked else f"{task.title}: {asked}"
+    return task.title or asked
 
 
 def sites(run: Run) -> Iterator[tuple[Task, Site]]:
@@ -126,6 +134,8 @@ def is_open(run: Run, task: Task) -> bool:
     repos, work = Repos(run), work_of(run, task)
     if not is_cleared(run) or task.id in repos.saves.values():
         return False
+    if not repos.has_worktrees and repos.clearings:
+        _go_on_from_the_users_branch(run)
     repos.has_worktrees = True
     if is_writer(task) and not work.branch:
         work.branch = f"baton/{run.token}/{task.id.removesuffix('.lock')}"
@@ -142,6 +152,15 @@ def is_open(run: Run, task: Task) -> bool:
             work.openings += 1
             work.start = work.start or done.value
     return bool(done)
+
+
+def _go_on_from_the_users_branch(run: Run) -> None:
+    """An ended run gets more work. If the user has merged and deleted its branch, that starts anew."""
+    repos = Repos(run)
+    for name, repo in repos.by_name.items():
+        if not git.head(repo.path, branch_of_run(run, name)):
+            base = git.head(repo.path, repo.branch) or repo.base
+            repos.by_name = {**repos.by_name, name: repo._replace(base=base)}
 
 
 def save(run: Run, task: Task) -> None:

@@ -7,17 +7,18 @@ from collections.abc import Sequence
 
 from baton.base.errors import BatonError, suggest
 from baton.base.text import one_line
-from baton.core.control import answers
+from baton.core.control import answers, steering
 from baton.core.step.engine import Engine
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.keys.repo.state import work_of
 from baton.playbooks.team import roster
-from baton.playbooks.team.model import UNASSIGNED, USER, WORK, notes, short_id, work
+from baton.playbooks.team.model import UNASSIGNED, USER, WORK, Member, notes, short_id, work
 from baton.playbooks.team.words import say
 
 MAX_TASKS = 50  # for each project, so that a PM cannot go on for ever
 MAX_ANSWERS = 3
+MAX_REPLACEMENTS = 2  # of one task's engineer, by a PM
 WORK_TIMEOUT = 4 * 3600.0
 
 
@@ -81,3 +82,21 @@ def answer(engine: Engine, task: Task, by: str, text: str) -> None:
         )
     else:
         answers.retry(engine, [task.id], say(run.lang, "answered", by=by, text=text), renew=False)
+
+
+def replace(engine: Engine, engineer: Member, by: str, reason: str) -> Task:
+    """Stop a busy engineer. A new one starts its task afresh, and the old work is kept on a branch."""
+    run = engine.run
+    task = run.tasks.get(roster.occupation(run, engineer.name))
+    if not task or notes(run, task).kind != WORK:
+        raise BatonError(f"{engineer.name} is no engineer at work. `dismiss` lets an idle one go.")
+    if by != USER and notes(run, task).replacements >= MAX_REPLACEMENTS:
+        raise BatonError(
+            f"{short_id(task)} has had {MAX_REPLACEMENTS} new engineers. "
+            "Drop it and add a clearer task, or leave it."
+        )
+    steering.amend(engine, task.id, f"{task.prompt}\n\n{say(run.lang, 'replacement', by=by, reason=reason)}")
+    successor = roster.replace(run, engineer).name
+    notes(run, task).replacements += 1
+    run.log("relieved", by=by, task=task.id, name=engineer.name, successor=successor, reason=one_line(reason))
+    return run.save(run.tasks[task.id]._replace(agent=successor, title=task.title))

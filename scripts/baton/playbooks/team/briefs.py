@@ -15,7 +15,7 @@ from baton.core.store.model import Spec, Task
 from baton.core.store.run import Run
 from baton.keys.repo import worktrees
 from baton.keys.repo.state import branch_of_run
-from baton.playbooks.team import learnings, roster, tree
+from baton.playbooks.team import evidence, learnings, roster, tree
 from baton.playbooks.team.model import PLAN, PM, WORK, notes, project_of, projects, rules
 from baton.playbooks.team.words import say
 from baton.policy import permissions
@@ -59,6 +59,8 @@ def _manager(run: Run, task: Task, shared: dict[str, object]) -> Iterator[str]:
     if manager.role == PM:
         facts = {"project": own.name, "cap": rules(run).max_engineers, "spec": fenced(own.spec)}
         test = fenced(own.test) if own.test else say(run.lang, "not_given")
+        listed = "\n".join(f"{label}: {one_line(text, 200)}" for label, text in evidence.items(own).items())
+        facts["items"] = fenced(listed) if listed else say(run.lang, "not_given")
         yield part("role", **shared, **facts, test=test, integration=branch_of_run(run, own.name))
     else:
         goals = "\n".join(f"- {project.name}: {one_line(project.goal)}" for project in projects(run))
@@ -81,7 +83,9 @@ def _engineer(run: Run, task: Task, shared: dict[str, object]) -> Iterator[str]:
 
 
 def _history(run: Run, task: Task) -> Iterator[str]:
-    attempts = [attempt for attempt in run.attempts(task.id) if attempt.number < task.attempt]
+    attempts = [
+        one for one in run.attempts(task.id) if one.number < task.attempt and one.version == task.version
+    ]
     if not attempts:
         return
     last, note, part = attempts[-1], notes(run, task), partial(render, "team/watchdog.md", run.lang)

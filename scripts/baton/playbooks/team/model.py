@@ -73,6 +73,15 @@ class Pulse(NamedTuple):
     saved: float  # when the last checkpoint was due
 
 
+class Evidence(NamedTuple):
+    """What a PM or the user says of one deliverable or success criterion."""
+
+    by: str
+    text: str
+    is_met: bool
+    commit: str  # where the project's branch was then
+
+
 class TeamState(State):
     projects = StoredRecords("projects", Project)
     rules = StoredRecord("rules", Rules())
@@ -82,6 +91,7 @@ class TeamState(State):
         "inboxes", {}
     )  # news, and whether it is urgent
     dry = Stored[Mapping[str, int]]("dry", {})  # how many tasks each project had when it last ran out
+    evidence = StoredRecords("evidence", Evidence)  # by the project's name and the label, as in "shop D1"
     round_at = Stored("round_at", 0.0)
     pulses = StoredRecords("signs", Pulse)  # by the attempt's tag
 
@@ -90,6 +100,8 @@ class TaskNotes(State):
     kind = Stored[Kind]("kind", "")
     project = Stored("project", "")
     news = Stored[Sequence[str]]("news", [])  # what a check-in brings
+    serves = Stored[Sequence[str]]("serves", [])  # the labels of the spec's deliverables and criteria
+    replacements = Stored("replacements", 0)  # of its engineer, by the PM
     is_staffed = Stored("opening", False)  # its engineer is chosen, although it may not have started
     stalls = Stored[Sequence[int]]("stalls", [])  # the attempts that hung
     seen = Stored("seen", 0)  # the last attempt that the watchdog has acted on

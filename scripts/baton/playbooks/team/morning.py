@@ -15,7 +15,7 @@ from baton.keys.repo import worktrees
 from baton.keys.repo.facts import Branch
 from baton.keys.repo.state import work_of
 from baton.keys.repo.words import say as say_of_code
-from baton.playbooks.team import roster, tree
+from baton.playbooks.team import evidence, pull_request, roster, tree
 from baton.playbooks.team.model import (
     ORCHESTRATOR,
     USER,
@@ -31,7 +31,7 @@ from baton.playbooks.team.words import say
 
 COMMITS_SHOWN = 8
 NOTES_SHOWN = 10
-_INCIDENTS = ("nudged", "replaced", "restarted", "rate_limited", "moved")
+_INCIDENTS = ("nudged", "replaced", "restarted", "rate_limited", "moved", "relieved")
 
 Tests = Literal["passed", "failed", "not_run"]
 _TESTS: Mapping[Optional[bool], Tests] = {True: "passed", False: "failed", None: "not_run"}
@@ -64,10 +64,11 @@ class ProjectFacts(NamedTuple):
     tasks: Sequence[TaskFacts]
     awaiting_review: Sequence[str]
     blockers: Sequence[str]
+    pull_request: Optional[Mapping[str, str]]
 
 
 def facts(run: Run) -> list[dict[str, Any]]:
-    found = (_project_facts(run, project, code.branch(run, project.repository)) for project in projects(run))
+    found = (_project_facts(run, project, code.branch(run, project.name)) for project in projects(run))
     return [{**known._asdict(), "tasks": [task._asdict() for task in known.tasks]} for known in found]
 
 
@@ -76,6 +77,7 @@ def _project_facts(run: Run, project: Project, branch: Branch) -> ProjectFacts:
     own = heads.get(project.branch)
     merged = git.branches(project.repo, within=own) if own else {}
     tasks = [_task_facts(run, task, heads, merged, branch) for task in work(run, project.name)]
+    request = pull_request.of(run, project, branch)
     return ProjectFacts(
         project.name,
         project.repo,
@@ -90,6 +92,7 @@ def _project_facts(run: Run, project: Project, branch: Branch) -> ProjectFacts:
         tasks,
         [task.branch for task in tasks if task.state == "done" and task.branch and not task.merged],
         list(_blockers(run, project)),
+        request._asdict() if request else None,
     )
 
 
@@ -128,12 +131,32 @@ def _blockers(run: Run, project: Project) -> Iterator[str]:
 def sections(run: Run) -> list[tuple[str, Sequence[str]]]:
     found: list[tuple[str, Sequence[str]]] = []
     for project in projects(run):
-        branch = code.branch(run, project.repository)
+        branch = code.branch(run, project.name)
         lines = _lines(run, _project_facts(run, project, branch), branch)
+        own = [*code.headlines(run, branch), *code.cautions(run, branch), *_notices(run, project, branch)]
+        found.append((say_of_code(run.lang, "title", repo=project.name), own))
         found.append((f"{project.name} · {tree.progress(run, project.name)}", list(lines)))
+        if branch.commits or run.ended:
+            title = f"{project.name} · {say(run.lang, 'criteria')}"
+            items = evidence.findings(run, project, branch)
+            found.append((title, [" · ".join([item, *shown]) for item, shown in items]))
     now = [say(run.lang, "quiet")] if is_quiet(run) and not run.ended else []
     incidents = [say(run.lang, event.kind, **event.data) for event in run.ledger.events(*_INCIDENTS)]
     return [*found, (say(run.lang, "night"), [*now, *_notes(run, ORCHESTRATOR), *incidents])]
+
+
+def notices(run: Run) -> list[str]:
+    lines: list[str] = []
+    for project in projects(run):
+        branch = code.branch(run, project.name)
+        lines += [*code.notices_of(run, branch), *_notices(run, project, branch)]
+    return lines
+
+
+def _notices(run: Run, project: Project, branch: Branch) -> Iterator[str]:
+    if request := pull_request.of(run, project, branch):
+        yield say(run.lang, "pull_request", command=request.command)
+    yield from evidence.unmet(run, project)
 
 
 def _notes(run: Run, name: str) -> list[str]:
@@ -146,8 +169,6 @@ def _notes(run: Run, name: str) -> list[str]:
 
 def _lines(run: Run, project: ProjectFacts, branch: Branch) -> Iterator[str]:
     lang = run.lang
-    yield from code.headlines(run, branch)
-    yield from code.cautions(run, branch)
     for task in sorted(project.tasks, key=lambda task: not task.integrated):
         line = " · ".join(filter(None, _task_line(run, run.tasks[task.id], task)))
         yield (
@@ -155,6 +176,7 @@ def _lines(run: Run, project: ProjectFacts, branch: Branch) -> Iterator[str]:
             if project.integration
             else line
         )
+    yield from code.replaced(run, project.name)
     explained = tuple(f"{task.id}: {one_line(run.tasks[task.id].note, 500)}" for task in project.tasks)
     yield from (say(lang, "blocker", text=text) for text in project.blockers if text not in explained)
     places = {"repo": project.repo, "branch": project.branch, "base": project.base[:7]}

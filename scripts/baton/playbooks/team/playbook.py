@@ -14,7 +14,7 @@ from baton.core.store.run import Run
 from baton.core.work.results import result_text
 from baton.keys.repo import latecomers
 from baton.keys.repo.state import Repos
-from baton.playbooks.team import briefs, checkins, morning, roster, tree, watchdog, windows
+from baton.playbooks.team import briefs, checkins, morning, pull_request, roster, tree, watchdog, windows
 from baton.playbooks.team.model import PLAN, UNASSIGNED, WORK, is_quiet, notes, work
 from baton.playbooks.team.words import say
 
@@ -107,12 +107,16 @@ class Team(Playbook):
 
     def ending(self) -> None:
         windows.close_all(self.run)
+        pull_request.write_all(self.run)
 
     def status(self) -> dict[str, Any]:
         return {"team": tree.members(self.run), "projects": morning.facts(self.run)}
 
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         return morning.sections(self.run)
+
+    def notices(self) -> Sequence[str]:
+        return morning.notices(self.run)
 
 
 def playbook(run: Run) -> Team:

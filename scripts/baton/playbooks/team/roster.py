@@ -115,7 +115,7 @@ def _require_idle(run: Run, engineer: Member) -> None:
         raise BatonError(f"{engineer.name} is not an engineer. Only engineers are dismissed or moved.")
     busy = occupation(run, engineer.name)
     if busy:
-        raise BatonError(f"{engineer.name} is working on {busy}. Wait until it is idle, or drop that task.")
+        raise BatonError(f"{engineer.name} is working on {busy}. Wait until it is idle, or `replace` it.")
 
 
 def _release_tasks(run: Run, engineer: Member) -> None:

@@ -20,7 +20,15 @@ _WORDS = {
     "stalled": ("No sign of progress for {time}.", "{time} 内没有任何进展。"),
     "dropped": ("Dropped by {by}: {reason}", "{by} 放弃了这项任务：{reason}"),
     "answered": ("({by} answers in the user's place) {text}", "（由 {by} 代用户答复）{text}"),
+    "replacement": (
+        "This task was taken from another engineer, whose work is set aside. The reason ({by}): {reason}",
+        "{by} 撤换了原先负责这项任务的工程师，其成果已搁置。原因：{reason}",
+    ),
     # News
+    "relieved": (
+        "{task} was taken from {name} and given to {successor}. The reason ({by}): {reason}",
+        "{by} 把 {task} 从 {name} 转交给了 {successor}：{reason}",
+    ),
     "news": ("{task} ({agent}) is {state}: {text}", "{task}（{agent}）{state}：{text}"),
     "ran_dry": ("{project} has no task left.", "{project} 已没有待办任务。"),
     "said": ("{by} says: {text}", "{by} 留言：{text}"),
@@ -47,6 +55,23 @@ _WORDS = {
     "member_closed": ("closed", "已关闭"),
     "queued": ("tasks waiting: {count}", "排队中的任务：{count}"),
     # The report
+    "criteria": ("Deliverables and success criteria", "交付物与成功标准"),
+    "evidence_met": ("met, says {by}: {text}", "{by} 认为已达成：{text}"),
+    "evidence_unmet": ("NOT MET, says {by}: {text}", "{by} 认为未达成：{text}"),
+    "evidence_old": (
+        "that was at {commit}, before the last change",
+        "这是 {commit} 时的判断，此后分支又有改动",
+    ),
+    "evidence_task": ("{task} is in the branch ({files})", "{task} 已合入（{files}）"),
+    "evidence_task_out": ("{task} is NOT in the branch ({state})", "{task} 未合入（{state}）"),
+    "no_evidence": ("no evidence", "没有证据"),
+    "pull_request": (
+        "To open a pull request instead, which pushes the branch: {command}",
+        "如果想改为发起 pull request（会推送分支）：{command}",
+    ),
+    "pr_changes": ("Changes", "改动"),
+    "pr_left_out": ("Not included", "未包含"),
+    "pr_tests": ("Tests", "测试"),
     "night": ("Along the way", "过程记录"),
     "quiet": ("Quiet hours: new work is held.", "现在是安静时段，新任务暂不发出。"),
     "overruled": ("accepted by you over its checks", "由你越过检查直接验收"),

@@ -54,6 +54,11 @@ class Content(NamedTuple):
     costs: Sequence[Sequence[str]]  # rows of agent, time and usage
     patches: Sequence[tuple[str, str]]  # a branch and its unified diff
 
+    @property
+    def word_for_earlier(self) -> str:
+        """Nothing was built on a try that was not picked."""
+        return "other_results" if any(entry.task.set_aside for entry in self.earlier) else "earlier_results"
+
 
 def gather(run: Run, playbook: Playbook) -> Content:
     clean, tasks = without_paths(run), facts.shown_tasks(run)

@@ -55,7 +55,7 @@ def _body(run: Run, content: Content) -> Iterator[str]:
     if content.batch:
         yield f"<section>{html.render(passages.batch(run, content), pictures)}</section>"
     yield from (_result(run, entry, pictures) for entry in content.final)
-    yield f'<h2 class="part">{say(lang, "earlier_results")}</h2>' if content.earlier else ""
+    yield f'<h2 class="part">{say(lang, content.word_for_earlier)}</h2>' if content.earlier else ""
     yield from (_result(run, entry, pictures) for entry in content.earlier)
     for title, text in content.patches:
         yield f'<h2 class="part">{say(lang, "patch")} · {_text(title)}</h2>'

@@ -35,7 +35,7 @@ def report(run: Run, content: Content) -> Iterator[Passage]:
         yield batch(run, content)
     yield from (passage for entry in content.final for passage in _result(run, entry))
     if content.earlier:
-        yield Passage([_part(run, "earlier_results")])
+        yield Passage([_part(run, content.word_for_earlier)])
     yield from (passage for entry in content.earlier for passage in _result(run, entry))
 
 

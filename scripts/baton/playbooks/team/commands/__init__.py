@@ -16,11 +16,16 @@ COMMANDS = {
     "status": ("watch.status", "show the team as a tree"),
     "report": ("watch.report", "write the morning report as things stand"),
     "down": ("watch.down", "commit unfinished work, and end what Baton started"),
-    "add": ("orders.add", "add a task"),
+    "add": ("orders.add", "add a task; this reopens a team that has finished"),
     "drop": ("orders.drop", "give up a task"),
     "answer": ("orders.answer", "answer a blocked engineer"),
     "hire": ("orders.hire", "hire an engineer"),
     "dismiss": ("orders.dismiss", "let an idle engineer go"),
+    "replace": (
+        "orders.replace",
+        "stop an engineer who is on the wrong track, and give its task to a new one",
+    ),
+    "evidence": ("orders.evidence", "say what shows that a deliverable or a success criterion is met"),
     "move": ("orders.move", "move an idle engineer to another project"),
     "tell": ("orders.tell", "report upward, or send word to a PM"),
     "learn": ("orders.learn", "add to LEARNINGS.md"),
@@ -28,7 +33,7 @@ COMMANDS = {
 # The verbs that each role may use. The user may use all.
 _ALLOWED = {
     ORCHESTRATOR: ("status", "move", "tell", "learn"),
-    PM: ("status", "add", "drop", "answer", "hire", "dismiss", "tell", "learn"),
+    PM: ("status", "add", "drop", "answer", "hire", "dismiss", "replace", "evidence", "tell", "learn"),
     ENGINEER: ("status", "tell", "learn"),
 }
 

@@ -11,6 +11,7 @@ from baton.base.errors import BatonError
 from baton.base.results import read_result
 from baton.core.store.folders import find_run, is_run, outputs, run_folders
 from baton.core.store.run import Run
+from baton.playbooks.kit.runs import readable
 from baton.playbooks.team import learnings, roster
 from baton.playbooks.team.model import USER, Member, TeamState
 
@@ -58,8 +59,10 @@ def find_team(name: str | None, out: str | None) -> Run:
 
 
 def _looks_like_team(folder: Path) -> bool:
-    """So that no other run's ledger is opened, which may be damaged."""
-    return (folder / learnings.NAME).exists() or (folder / ".worktrees").exists()
+    """Few ledgers are opened for this. A plan with `repo` has worktrees too."""
+    if (folder / learnings.NAME).exists():
+        return True
+    return (folder / ".worktrees").exists() and any(run.playbook_name == "team" for run in readable([folder]))
 
 
 def bookmarks(repo: str) -> Path | None:

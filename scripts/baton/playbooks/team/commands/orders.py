@@ -17,25 +17,37 @@ from baton.driver.wiring import engine_for
 from baton.keys.repo import worktrees
 from baton.keys.repo.state import work_of
 from baton.playbooks.team import backlog, checkins, learnings, roster, windows
+from baton.playbooks.team import evidence as spec_items
 from baton.playbooks.team.commands.caller import Caller
-from baton.playbooks.team.model import ENGINEER, ORCHESTRATOR, USER, TeamState, project, projects
+from baton.playbooks.team.model import (
+    ENGINEER,
+    ORCHESTRATOR,
+    USER,
+    Member,
+    TeamState,
+    notes,
+    project,
+    projects,
+)
 from baton.playbooks.team.words import say
 
 MAX_TEXT = 16 * 1024
 
 
 class _Order:
-    """A parsed call, on a team that is still up."""
+    """A parsed call, on a team that is still up, unless the user `reopens` it."""
 
-    def __init__(self, parser: Parser, argv: list[str], caller: Caller, scoped: bool = True) -> None:
+    def __init__(
+        self, parser: Parser, argv: list[str], caller: Caller, scoped: bool = True, reopens: bool = False
+    ) -> None:
         parser.add_argument("--run", help="the team's run (default: the latest)")
         if scoped:
             parser.add_argument("--project", help="needed if the team has several, and you are not its PM")
         add_run_options(parser)
         self.args, self.caller = parser.parse_with_text(argv), caller
         self.run: Run = caller.team(self.args.run, self.args.out)
-        if self.run.ended:
-            raise BatonError(f"this team has ended ({self.run.state}). Start another with `team up`.")
+        if self.run.ended and (caller.member or not reopens):
+            raise BatonError(f"this team has ended ({self.run.state}). `team add` gives it more work.")
 
     @property
     def project(self) -> str:
@@ -62,14 +74,26 @@ class _Order:
         task = self.run.tasks.get(self.args.id)
         return task or backlog.find(self.run, "", self.args.id)
 
+    @property
+    def engineer(self) -> Member:
+        engineer, own = roster.member(self.run, self.args.engineer), self.caller.member
+        if own and engineer.project != own.project:
+            raise BatonError(f"{engineer.name} is not on {own.project}. `status` shows your engineers.")
+        return engineer
+
     def done(self, line: str, **fields: Any) -> Output:
         return output(self.args.json, {"run": str(self.run.folder), **fields}, line)
 
-    def changed_work(self, line: str, **fields: Any) -> Output:
+    def changed_work(self, line: str, needs_driver: bool = False, **fields: Any) -> Output:
         """The user is also given the run as it now stands, with its next step."""
         if self.caller.member:
             return self.done(line, **fields)
-        said = drive.step(self.run, self.args.json).text
+        run, as_json = self.run, self.args.json
+        if needs_driver:  # as with `up`, only a team of plain programs runs in the foreground
+            detach = bool(run.socket) or any("cli" in spec for spec in TeamState(run).roles.values())
+            said = drive.advance(run, as_json, detach, windows.session_of(run)).text
+        else:
+            said = drive.step(run, as_json).text
         return json_output({**json.loads(said), **fields}) if self.args.json else Output(f"{line}\n{said}")
 
 
@@ -82,13 +106,19 @@ def add(parser: Parser, argv: list[str], caller: Caller) -> Output:
         "--after", action="append", default=[], metavar="ID", help="a task whose code it needs"
     )
     parser.add_argument("--to", default="", metavar="ENGINEER", help="default: the first who is free")
-    order = _Order(parser, argv, caller)
-    args, text = order.args, order.text
+    about = "a deliverable or success criterion that it serves, such as D1 or S2"
+    parser.add_argument("--for", dest="serves", action="append", default=[], metavar="ITEM", help=about)
+    order = _Order(parser, argv, caller, reopens=True)
+    run, args, text, had_ended = order.run, order.args, order.text, bool(order.run.ended)
+    serves = spec_items.labels(project(run, order.project), args.serves)
     after = [name for names in args.after for name in names.replace(",", " ").split()]
     with order.run.change():
         task = backlog.add(order.run, order.project, args.id, text, after, args.to)
+        notes(run, task).serves = serves
     branch = work_of(order.run, task).branch
-    return order.changed_work(f"Added {task.id}, for the branch {branch}.", task=task.id, branch=branch)
+    return order.changed_work(
+        f"Added {task.id}, for the branch {branch}.", had_ended, task=task.id, branch=branch
+    )
 
 
 def drop(parser: Parser, argv: list[str], caller: Caller) -> Output:
@@ -124,14 +154,37 @@ def dismiss(parser: Parser, argv: list[str], caller: Caller) -> Output:
     parser.add_argument("engineer", metavar="ENGINEER")
     order = _Order(parser, argv, caller, scoped=False)
     with order.run.change():
-        engineer = roster.member(order.run, order.args.engineer)
-        if caller.member and engineer.project != caller.member.project:
-            raise BatonError(
-                f"{engineer.name} is not on {caller.member.project}. `status` shows your engineers."
-            )
+        engineer = order.engineer
         roster.dismiss(order.run, engineer)
         windows.close(order.run, engineer.name)
     return order.done(f"Dismissed {engineer.name}.", engineer=engineer.name)
+
+
+def replace(parser: Parser, argv: list[str], caller: Caller) -> Output:
+    parser.add_argument("engineer", metavar="ENGINEER")
+    parser.add_argument("text", metavar="REASON", help="what went wrong, for the new engineer")
+    order = _Order(parser, argv, caller, scoped=False)
+    run, reason = order.run, order.text
+    with run.change():
+        engineer = order.engineer
+        task = backlog.replace(engine_for(run), engineer, caller.name, reason)
+        windows.close(run, engineer.name)
+    return order.changed_work(f"{task.agent} starts {task.id} afresh.", task=task.id, engineer=task.agent)
+
+
+def evidence(parser: Parser, argv: list[str], caller: Caller) -> Output:
+    parser.add_argument(
+        "item", metavar="ITEM", help="D1 is the first deliverable, and S1 the first criterion"
+    )
+    parser.add_argument("text", metavar="TEXT", help="the file, the test or the output that shows it")
+    parser.add_argument("--unmet", action="store_true", help="it is not met, and TEXT says what is missing")
+    order = _Order(parser, argv, caller)
+    run, own, text = order.run, project(order.run, order.project), order.text
+    labels = spec_items.labels(own, [order.args.item])
+    with run.change():
+        for label in labels:
+            spec_items.record(run, own, label, caller.name, text, not order.args.unmet)
+    return order.done(f"Noted for {', '.join(labels)}.", items=labels)
 
 
 def move(parser: Parser, argv: list[str], caller: Caller) -> Output:

@@ -16,7 +16,7 @@ from baton.driver.arguments import add_run
 from baton.driver.wiring import engine_for, hooks_for
 from baton.keys.repo.worktrees import finish_clearing
 from baton.playbooks.kit.windows import close_session
-from baton.playbooks.team import tree, windows
+from baton.playbooks.team import pull_request, tree, windows
 from baton.playbooks.team.commands.caller import Caller
 from baton.playbooks.team.model import is_quiet, projects, rules
 from baton.playbooks.team.words import say
@@ -58,6 +58,7 @@ def _next(run: Run) -> str:
 
 def report(parser: Parser, argv: list[str], caller: Caller) -> Output:
     run, args = _team(parser, argv, caller)
+    pull_request.write_all(run)
     return drive.report(run, args.json)
 
 
