@@ -108,6 +108,18 @@ def test_messages_suit_the_hook(shop, pattern, form, message):
     assert commits.commit(task, SUBJECT) and task.git("log", "-1", "--format=%s") == message
 
 
+@pytest.mark.parametrize(
+    ("title", "subject"),
+    [
+        ("Add key(name, separate=True): 'Message' gives 'message_id'", "Add key(name, separate=True)"),
+        ("Add `sort`. It prints the versions in order.", "Add `sort`"),
+        ("Make the parser take a unit after every number", "Make the parser take a unit after every"),
+    ],
+)
+def test_a_long_title_is_cut_after_a_sentence_or_a_clause(title, subject):
+    assert commits.shortened(title, 42) == subject
+
+
 @pytest.mark.parametrize("status", [0, 1])
 def test_what_a_hook_reformats_is_committed(shop, status):
     task = shop(hooks={"pre-commit": f"grep -q tidy new || {{ echo tidy >new; exit {status}; }}"}).task(

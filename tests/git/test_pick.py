@@ -35,6 +35,7 @@ def test_checks_sort_out_a_blind_judge_picks_and_only_the_winner_is_merged(user)
     loser = run["tasks"][1]["changes"]["branch"]
     assert sh(user.repo, f"git show {loser}:f") == "fair" and loser in user.report(run)
     assert "It is the shortest." in user.report(run) and "cyd did not pass" in user.report(run)
+    assert "2 of 2 tasks done" in user.report(run) and "What they built on" not in user.report(run)
 
 
 def test_the_only_try_that_passes_needs_no_judge_and_none_fails_the_run(user):

@@ -1,6 +1,7 @@
 """The plan key `repo`, through the command line, on real repositories."""
 
 import json
+import shlex
 
 import pytest
 
@@ -33,6 +34,7 @@ def test_parallel_changes_are_reviewed_as_patches_and_end_in_one_branch(user):
     changes = {task["id"]: task["changes"] for task in run["tasks"]}
     assert (changes["one"]["files"], changes["one"]["added"], changes["read"]) == (["one"], 1, None)
     assert "+<b>1" in user.briefs("qa") and "+<b>1" in user.briefs("read") and "+2" in user.briefs("read")
+    assert "Read it and run it there" in user.briefs("qa") and "merge · passed" not in user.report(run)
     assert '<span class="added">+&lt;b&gt;1</span>' in user.report(run, ".html")
     said = "\n".join(user.notices(run))
     assert (
@@ -55,7 +57,8 @@ def test_a_task_with_its_own_check_may_undo_an_earlier_one_and_the_report_says_s
     run = user.run(
         red, user.task("green", "rm bug; touch fix", after=["red"], check=["test", "-e", "fix"]), repo="shop"
     )
-    assert run["state"] == "done" and "FAIL on a clean checkout (test -e bug)" in user.notices(run)[0]
+    said = user.notices(run)[0]
+    assert run["state"] == "done" and "NOW FAILS (test -e bug)" in said and "checkout (test -e fix)" in said
 
 
 def test_work_that_fails_its_check_stays_out_until_the_user_accepts_it(user):
@@ -75,7 +78,7 @@ def test_amending_a_merged_task_takes_its_work_and_what_was_built_on_it_out_of_t
     user.call("amend", run["run"], "--task", "export", "--prompt", "Export as PDF")
     run = user.finish(run)
     assert run["state"] == "done" and files(user, run) == ["a", "doc-2", "other", "pdf"]
-    assert "earlier instruction of export is on" in user.report(run) and "still has" not in user.report(run)
+    assert "Earlier work on export was set aside" in user.report(run) and "still has" not in user.report(run)
 
 
 def test_work_that_is_replaced_and_then_dropped_leaves_the_branch_too(user):
@@ -102,6 +105,8 @@ def test_a_conflict_goes_back_to_its_author_at_no_cost(user):
     run = user.run(*tasks, repo="shop", retry_max=1, lang="zh")
     assert sh(user.repo, f"git show {run['branches'][0]['branch']}:a") == "one\ntwo"
     assert sorted(task["attempt"] for task in run["tasks"]) == [1, 2] and "合并命令" in user.report(run)
+    briefs = user.briefs("one") + user.briefs("two")
+    assert "有冲突" in briefs and "检查未通过" not in briefs and "不要做任何改动" not in briefs
 
 
 def test_lines_that_stay_dropped_are_a_question_for_the_user(user):
@@ -139,6 +144,42 @@ def test_a_folder_of_the_repository_and_its_installed_packages_need_no_set_up(us
 def test_a_bad_repo_is_refused_before_anything_starts(user, repo, words):
     done = user.call("run", user.plan(user.task("one", "true"), repo=repo))
     assert done.returncode == 2 and words in done.stderr and not (user.folder / "outputs").exists()
+
+
+def test_a_command_that_would_test_the_users_own_checkout_is_refused(user):
+    there = shlex.quote(str(user.repo))
+    for check, repo in (
+        (["cat", f"{user.repo}/a"], {}),
+        (["sh", "-c", f"cd {there}; make"], {}),
+        (["true"], {"test": f"true\npytest --rootdir={there}"}),
+        (["true"], {"setup": f"(cd {there} && npm ci)"}),
+    ):
+        plan = user.plan(user.task("one", "true", check=check), repo={"path": "shop", **repo})
+        done = user.call("run", plan)
+        assert done.returncode == 2 and "your own checkout" in done.stderr
+    sh(user.repo, "touch .env")
+    run = user.run(user.task("one", "true", check=["cat", f"{user.repo}/.env"]), repo="shop")
+    assert run["state"] == "done"
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_batch_of_files_works_on_the_branchs_files_and_checks_those(user, is_absolute):
+    sh(user.repo, "mkdir src; touch src/old.py src/gone.py src/x.txt; git add .; git commit -qm More")
+    each = {"files": f"{user.repo if is_absolute else 'shop'}/src/*.py"}
+    move = user.task("move", "mv src/gone.py src/new.py")
+    mark = 'echo marked >>"$BATON_ITEM"'
+    batch = user.task("mark", mark, each=each, after=["move"], check=["grep", "marked", "{{item}}"])
+    run = user.run(move, batch, repo="shop", retry_max=1)
+
+    assert run["state"] == "done" and "inputs" not in user.briefs("mark")
+    assert [task["item"] for task in run["tasks"][1:]] == ["src/new.py", "src/old.py"]
+    assert "src/new.py: Make mark" in sh(user.repo, "git log --all --format=%s")
+    assert sh(user.repo, "git status -s") == "" and files(user, run) == [
+        "a",
+        "src/new.py",
+        "src/old.py",
+        "src/x.txt",
+    ]
 
 
 def test_an_agent_on_another_machine_needs_a_task_without_the_repository(user):

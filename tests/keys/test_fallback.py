@@ -44,6 +44,14 @@ def test_an_empty_balance_is_handed_on_at_once(tmp_path):
     assert out(scene) == {"a": "ops"}
 
 
+def test_nobody_takes_over_from_a_program_whose_work_may_be_finished(tmp_path):
+    scene = Scene(
+        tmp_path, {"id": "a", "agent": "pm", "fallback": "ops"}, puppet=Talker(process=True), retry_max=1
+    )
+    scene.reply("a", "Here is the whole answer.")
+    assert (out(scene), scene.run.tasks["a"].asks) == ({}, "unclear")
+
+
 def test_nobody_takes_over_from_an_agent_that_may_still_be_at_work(tmp_path):
     scene = Scene(tmp_path, {"id": "a", "agent": "pm", "fallback": "ops"}, retry_max=1)
     scene.show("a", UNKNOWN)

@@ -223,6 +223,7 @@ _WORDS = {
     "missing": ("What is missing", "未完成的部分"),
     "final_results": ("Results", "详细结果"),
     "earlier_results": ("What they built on", "前置任务的结果"),
+    "other_results": ("Other results", "其他结果"),
     "details": ("Attempts and files", "执行记录"),
     "colon": (": ", "："),
 }

@@ -122,7 +122,7 @@ def test_a_pm_answers_a_blocked_engineer_and_drops_a_task(night):
     assert "(pm-shop answers in the user's place) Euros" in night.brief("shop.a", 2)
     assert [one["state"] for one in facts(status).values()] == ["done", "cancelled", "cancelled"]
     assert status["state"] == "done" and "Dropped by pm-shop: Out of scope" in night.report()
-    assert refused(night.team("add", "d", "Late", "--run", run.folder), "has ended")
+    assert refused(night.team("hire", "--run", run.folder), "has ended")
 
 
 def test_the_user_answers_in_their_own_name_past_a_pms_limit_by_the_id_shown(night):
