@@ -13,7 +13,7 @@ class Outcome(NamedTuple):
     """How an attempt ended."""
 
     kind: Literal["done", "failed", "rejected", "blocked"]  # rejected: finished, but not good enough
-    text: str = ""  # the result file and the reply together
+    text: str = ""  # the result file and then the reply, each with its marker
     detail: str = ""  # the failure or the question
     marker: str = ""  # DONE, FAILED or BLOCKED; empty if the agent gave no clear one
     stopped: bool = False  # the agent ended its turn in the normal way
