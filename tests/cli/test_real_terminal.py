@@ -75,6 +75,7 @@ def test_a_question_is_asked_in_place_while_the_rest_goes_on(person):
     person.sees("status=0")
     print(person.screen())
     assert "Postgres" in starts(person)[-1]["brief"]
+    assert "## db-agent\n\nUsed it.\n" in person.screen()
     assert "give the user" not in person.screen() and "Next:" not in person.screen()
 
 

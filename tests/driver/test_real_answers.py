@@ -59,7 +59,9 @@ def test_a_release_review_with_one_agent_out_of_credit(scene, main, owner):
     (brief,) = briefs
     assert "命中率 94%" in brief and "更新说明还没写" in brief and "余额不足" in brief
     # In a model's reply, OpenClaw takes the spaces out of a file's name.
-    assert report.file == f"{goal if owner else goal.replace(' ', '_')}.docx" and lead.run not in report.content
+    assert (
+        report.file == f"{goal if owner else goal.replace(' ', '_')}.docx" and lead.run not in report.content
+    )
     assert all(text in report.content for text in ("明天不能发：", "命中率 94%", "余额不足"))
     assert stored_answer(scene, lead).startswith("明天不能发")
     assert not owner or lead.decisions + len(lead.summaries) == 4

@@ -16,13 +16,11 @@ from baton.base.console import GOOD, NOT_YET, Output, Parser
 from baton.base.errors import BatonError, suggest
 from baton.base.files import read_bytes
 from baton.base.templates import render
-from baton.base.text import language, printable
+from baton.base.text import language
 from baton.core.plan.agents import cli_agent, cli_names
 from baton.core.plan.inputs import MAX_INPUT
-from baton.core.playbook import Playbook
 from baton.core.store.run import Run
 from baton.core.work import answer, results
-from baton.core.work.secrets import hide
 from baton.driver.advice import show
 from baton.driver.arguments import (
     add_cost_options,
@@ -31,13 +29,12 @@ from baton.driver.arguments import (
     command_line,
     start_settings,
 )
-from baton.driver.person import words
+from baton.driver.person import ending, words
 from baton.driver.person.attend import attend
 from baton.driver.plans import create_from
 from baton.driver.wiring import Wiring, engine_for
 from baton.policy import permissions
 from baton.replies import verdicts
-from baton.report import facts
 from baton.report.status import exit_status
 
 PIPE_PATIENCE = 3.0  # seconds
@@ -59,8 +56,8 @@ def main(parser: Parser, argv: list[str]) -> Output:
         status = NOT_YET
     if args.json:
         return show(run, engine.hooks, as_json=True)._replace(status=status)
-    print(printable(_aside(run)), file=sys.stderr)
-    return Output(printable(_answer(run, engine.hooks)), status)
+    print("\n".join(filter(None, [ending.aside(run), words.next_step(run)])), file=sys.stderr)
+    return Output(ending.whole_answer(run, engine.hooks), status)
 
 
 def _add_arguments(parser: Parser) -> None:
@@ -140,26 +137,6 @@ def _granted(names: list[str], args: argparse.Namespace, wiring: Wiring) -> dict
     specs = filter(None, (cli_agent(name, wiring) for name in names))
     given = permissions.granted({}, args.permissions, args.allow)
     return {spec["cli"]: {**spec, **given} for spec in specs}
-
-
-def _answer(run: Run, hooks: Playbook) -> str:
-    """The summary or the one result; otherwise each result, whole, under its agent's name."""
-    whole = answer.text(run)
-    finals = [] if whole else answer.final_results(run)
-    each = (
-        f"## {answer.whose(run, task)}\n\n{answer.readable(results.result_text(run, task))}"
-        for task in finals
-    )
-    notices = hide(run, "\n".join([*facts.votes(run, for_chat=True), *hooks.notices()]))
-    return "\n\n".join(filter(None, [whole, *each, notices]))
-
-
-def _aside(run: Run) -> str:
-    """What went wrong, what waits for the person, and where the rest is."""
-    missing = {task.id: f"✗ {answer.whose(run, task)}: {why}" for task, why in answer.missing(run)}
-    asked = (f"? {hide(run, one.text)}" for one in run.questions() if one.task not in missing)
-    lines = [*facts.warnings(run), *missing.values(), *asked]
-    return "\n".join(filter(None, [*lines, facts.cost_line(run), words.next_step(run)]))
 
 
 def _all_pass(run: Run) -> bool:

@@ -16,7 +16,7 @@ COMMANDS = {
     "ask": ("cli.ask.main", "give coding CLIs one task, and print their answer"),
     "start": ("cli.runs.start", "start a plan, and print the calls to make"),
     "wait": ("cli.runs.wait", "advance a run until there is something to do"),
-    "run": ("cli.runs.run", "start a plan of command and pane agents, and drive it to the end"),
+    "run": ("cli.runs.run", "start a plan that needs no OpenClaw agent, and drive it to the end"),
     "drive": ("cli.runs.drive", "keep a run going until it ends, through any wait for a person"),
     "courier": ("cli.runs.courier", ""),  # for the script job alone
     "retry": ("cli.steer.retry", "try failed tasks again, or answer a question"),
@@ -42,7 +42,9 @@ def main(argv: list[str]) -> int:
         commands[name] = (f"playbooks.{name}.commands.main", about[0].lower() + about[1:])
 
     try:
-        said = dispatch("orchestrate.py", argv, "baton", commands)
+        said = dispatch(
+            "baton" if sys.argv[0].endswith("baton") else "orchestrate.py", argv, "baton", commands
+        )
     except DamagedLedger as error:
         return report_damage(error, "--json" in argv)
     return emit(said)

@@ -41,9 +41,13 @@ def own_task(job: Job) -> str:
     )
 
 
+def _is_person() -> bool:
+    return sys.stdout.isatty() and not in_exec()
+
+
 def next_step(run: Run, asked: bool = False) -> str:
     """`asked` says that the open questions have reached the user already."""
-    if sys.stdout.isatty() and not in_exec():
+    if _is_person():
         from baton.driver.person import words
 
         return words.next_step(run)
@@ -123,4 +127,8 @@ def show(
 ) -> Output:
     if as_json:
         return json_output(run_fields(run, playbook, lines), exit_status(run))
+    if _is_person() and run.ended and not run.playbook_name and results is not False:
+        from baton.driver.person import ending
+
+        return Output(ending.text(run, playbook, lines or [next_step(run)]), exit_status(run))
     return Output(status_text(run, playbook, lines or [next_step(run)], results), exit_status(run))
