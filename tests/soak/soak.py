@@ -221,7 +221,9 @@ class Soak:
 
     def _note_stop(self, turn):
         is_needed = turn.is_at_work and not turn.is_withdrawn and not self._finished(turn.task)
-        if is_needed and not self.is_correcting and self.world.awake - turn.began < TIMEOUT - 1:
+        spent = self.processes.tokens() - self.run.spent_before.get("tokens", 0)
+        is_wanted = self.is_correcting or (self.run.budget and spent >= self.run.budget["tokens"])
+        if is_needed and not is_wanted and self.world.awake - turn.began < TIMEOUT - 1:
             self.world.faults.append(f"lost result: {turn} was stopped before its deadline")
 
     def _judge_what_is_done(self):
