@@ -71,6 +71,25 @@ def test_a_batch_on_a_branch_that_was_not_taken_is_never_made(tmp_path):
     assert (scene.run.state, list(scene.run.tasks)) == ("done", ["triage", "b"])
 
 
+def test_a_task_does_not_run_on_a_vote_that_never_took_place(tmp_path):
+    size = {"id": "size", "choices": ["big", "small"], "when": {"triage": "bug"}}
+    scene = Scene(tmp_path, TRIAGE, size, {"id": "alarm", "after": "triage", "when": {"size": "big"}})
+    vote(scene, "triage", "feature")
+    assert scene.run.state == "done" and scene.run.tasks["alarm"].is_passed_over
+    scene.do(steering.amend, "triage", "Look again.")
+    vote(scene, "triage", "bug")
+    vote(scene, "size", "big")
+    assert scene.state("alarm") == "running"
+
+
+def test_nor_with_any_on_one_that_failed(tmp_path):
+    fix = {"id": "fix", "after": "plain", "needs": "any", "when": {"triage": "bug"}}
+    scene = Scene(tmp_path, TRIAGE, "plain", fix, retry_max=1)
+    scene.show("triage", ERROR, detail="400")
+    scene.reply("plain", "Made.\n[DONE]")
+    assert (scene.run.state, scene.run.tasks["fix"].attempt) == ("failed", 0)
+
+
 def test_branches_that_exclude_each_other_may_have_one_output(tmp_path):
     scene = Scene(
         tmp_path,

@@ -5,6 +5,7 @@ Whether it is passed over is worked out afresh after each change, so a late or a
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from baton.base.errors import BatonError, suggest
 from baton.base.stored import State, Stored
 from baton.base.words import Words
 from baton.core.key import Key
+from baton.core.step.scheduler import DEAD_ENDS
 from baton.core.store.model import Task
 from baton.core.store.run import Run
 from baton.core.work.votes import tallies
@@ -34,12 +36,14 @@ say = Words(
             "{vote} 没有给出明确的选择。按哪一个继续？",
         ),
         "passed_over": ("Not needed: {vote} chose {choice}.", "{vote} 的结论是 {choice}，无需执行。"),
+        "no_vote": ("Not needed: {vote} made no choice.", "{vote} 没有作出选择，无需执行。"),
         "title": ("The branch taken", "所走的分支"),
         "chose": ("{vote} chose {choice}.", "{vote} 的结论是 {choice}。"),
         "user_chose": (
             "{vote} was undecided, and you chose {choice}.",
             "{vote} 未能定论，你选择了 {choice}。",
         ),
+        "by_item": ("{vote} chose for each item.", "{vote} 逐项给出了结论。"),
         "taken": (" Taken: {tasks}.", "执行：{tasks}。"),
         "left": (" Not needed: {tasks}.", "无需执行：{tasks}。"),
         "comma": (", ", "、"),
@@ -60,6 +64,7 @@ class When(Key):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._seen = -1
+        self._found: tuple[int, dict[str, list[Task]]] = (-1, {})  # for `_named`, at the ledger's revision
 
     @classmethod
     def read(cls, fields: Fields, reading: Reading) -> Conditions:
@@ -81,18 +86,21 @@ class When(Key):
 
     @classmethod
     def check(cls, tasks: Sequence[Task], reading: Reading) -> None:
+        from baton.keys.each.twins import has_same_items
+
         everything = {**reading.existing, **{task.id: task for task in tasks}}
         for task in tasks:
             for name, wanted in (cls.of(task) or {}).items():
                 where = f"when in the task {task.group or task.id!r} names"
                 voter = everything[reading.ids(name, where)[0]]
-                if not voter.choices or voter.shared_by:
-                    fix = (
-                        "It is a batch, with a choice for each item."
-                        if voter.choices
-                        else "Give it `choices`."
+                if not voter.choices:
+                    raise BatonError(f"{where} {name!r}, which is no vote. Give it `choices`.")
+                is_batch = voter.shared_by and not (voter.item and voter.id.casefold() == name.casefold())
+                if is_batch and not has_same_items(task, everything.get(voter.group, voter)):
+                    raise BatonError(
+                        f"{where} {name!r}, a batch with a choice for each item. "
+                        "Give this task the same `each`."
                     )
-                    raise BatonError(f"{where} {name!r}, which is no vote. {fix}")
                 for choice in wanted:
                     if not _is_among(choice, voter.choices):
                         nearest = suggest(choice, voter.choices)
@@ -134,9 +142,13 @@ class When(Key):
 
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         lang, lines = self.run.lang, []
+        by_item: dict[str, list[Task]] = {}  # the tasks that hang on the items of each batch
         for vote, tasks in self._by_vote().items():
             outcomes = self._outcomes(vote)
-            if len(outcomes) == 1:
+            batch = self._voters(vote)[0].group if outcomes and self._voters(vote)[0].item else ""
+            if batch and all(task.item for task in tasks):
+                by_item.setdefault(batch, []).extend(tasks)
+            elif len(outcomes) == 1:
                 line = say(
                     lang, "user_chose" if self._users_choice(vote) else "chose", vote=vote, choice=outcomes[0]
                 )
@@ -146,6 +158,12 @@ class When(Key):
                     )
                     line += say(lang, word, tasks=say(lang, "comma").join(names)) if names else ""
                 lines.append(line)
+        for batch, tasks in by_item.items():
+            counts = Counter(task.group for task in tasks if not task.is_passed_over)
+            taken = (f"{name} × {counts[name]}" for name in dict.fromkeys(task.group for task in tasks))
+            lines.append(
+                say(lang, "by_item", vote=batch) + say(lang, "taken", tasks=say(lang, "comma").join(taken))
+            )
         return [(say(lang, "title"), lines)]
 
     def _sort_out(self, engine: Engine) -> None:
@@ -159,6 +177,8 @@ class When(Key):
                 if fits and not any(fits):
                     choice = say(run.lang, "or").join(outcomes)
                     reasons[task.id] = say(run.lang, "passed_over", vote=vote, choice=choice)
+                elif self._is_off(vote, task):
+                    reasons[task.id] = say(run.lang, "no_vote", vote=vote)
                 elif not all(fits):
                     undecided[task.id] = vote
         with run.ledger.transaction():
@@ -195,8 +215,26 @@ class When(Key):
         return found
 
     def _voters(self, vote: str) -> list[Task]:
-        named = (task for task in self.run.work() if vote in (task.id.casefold(), task.group.casefold()))
-        return [task for task in named if not (task.dropped or task.set_aside)]
+        # A batch as a whole is no vote, but each of its items is.
+        live = (task for task in self._named(vote) if not (task.dropped or task.set_aside))
+        return [task for task in live if task.item or not task.shared_by]
+
+    def _named(self, vote: str) -> list[Task]:
+        revision, by_name = self._found
+        if revision != self.run.ledger.revision:
+            by_name = {}
+            for task in (task for task in self.run.work() if task.choices):
+                for name in {task.id.casefold(), "" if task.item else task.group.casefold()}:
+                    by_name.setdefault(name, []).append(task)
+            self._found = self.run.ledger.revision, by_name
+        return by_name.get(vote, [])
+
+    def _is_off(self, vote: str, task: Task) -> bool:
+        """Whether the task could start, on its other results, although the vote will not take place."""
+        named = self._named(vote)
+        return bool(named) and all(
+            one.is_passed_over or (task.needs_any and one.state in DEAD_ENDS) for one in named
+        )
 
     def _outcomes(self, vote: str) -> Sequence[str]:
         """The choices that may have won: one, or several for the user to pick from. None while it goes on."""
@@ -204,7 +242,7 @@ class When(Key):
         states = {voter.state for voter in voters}
         if "done" not in states or states & {"waiting", "running", "blocked"}:
             return ()
-        [tally] = tallies({voter.id: voter for voter in voters}).values()
+        [tally] = tallies({voter.id: voter._replace(shared_by=()) for voter in voters}).values()
         return self._users_choice(vote) or tally.leaders or voters[0].choices
 
     def _users_choice(self, vote: str) -> Sequence[str]:

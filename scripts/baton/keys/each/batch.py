@@ -13,6 +13,7 @@ from baton.core.store.run import Run
 from baton.core.work.files import is_a_path, output_of_one
 from baton.core.work.secrets import hide
 from baton.keys.each.source import PLACE, Source, fill
+from baton.keys.each.twins import Twins, has_same_items
 from baton.keys.each.words import say
 
 if TYPE_CHECKING:
@@ -27,12 +28,19 @@ class Batch(State):
     left_out = Stored("each_left_out", 0)  # how many the user chose not to have done
 
 
-def make(engine: Engine, template: Task, source: Source, items: Sequence[str]) -> None:
+def twins_of(run: Run, template: Task) -> Twins:
+    batches = (name for name in template.after if run.tasks[name].owner == "each")
+    return Twins(run, template, (gone for name in batches for gone in Batch(run.notes(name)).unlisted))
+
+
+def make(engine: Engine, template: Task, source: Source, items: Sequence[str], twins: Twins) -> None:
     """Give each item a task, drop those whose items are gone, and put the rest before what follows."""
     run, batch = engine.run, Batch(engine.run.notes(template.id))
     ids, were_unlisted = _with_ids(run, template, batch.ids, items), set(batch.unlisted)
     for item, fresh in [(item, _task(run, template, source, ids[item], item)) for item in items]:
-        known = run.tasks.get(fresh.id)
+        fresh, known = twins.linked(fresh, source), run.tasks.get(fresh.id)
+        if known and twins.batches and known.after != fresh.after:
+            known = run.save(known._replace(after=fresh.after, given=fresh.given))
         if not known:
             run.save(fresh)
         elif known.id in were_unlisted:
@@ -51,7 +59,10 @@ def make(engine: Engine, template: Task, source: Source, items: Sequence[str]) -
     run.ledger.move_after(template.id, dict.fromkeys(listed))
     own = set(ids.values())
     for task in [task for task in run.tasks.values() if template.id in task.after and task.id not in own]:
-        run.save(task._replace(after=[*(name for name in task.after if name not in own), *listed]))
+        if not has_same_items(task, template):
+            run.save(task._replace(after=[*(name for name in task.after if name not in own), *listed]))
+        elif task.state == "done":  # it is made anew, for the items that there are now
+            engine.dependents.start_over(task)
     template = template._replace(state="done", built_on=engine.dependents.results_before(template), note="")
     run.save(template._replace(owner="each", chore=True, set_aside=True) if items else template)
 

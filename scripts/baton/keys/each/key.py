@@ -120,11 +120,14 @@ class Each(Key):
             items = source.files(given, run.folder.parent)
         else:
             items = given.items or self._listed(listers)
+        twins = batch.twins_of(run, template)
+        if twins.are_made:
+            items = [item for item in items if twins.of(given, hide(run, item))]
         new, notes.left_out = [item for item in items if item not in notes.ids], 0
         if len(run.tasks) + len(new) > MAX_TASKS:
             run.save(template._replace(state="failed", note=say(run.lang, "too_many", most=MAX_TASKS)))
             return
-        if given.task and new and len(items) > MANY_ITEMS:
+        if given.task and new and len(items) > MANY_ITEMS and not twins.are_made:
             sample = hide(run, _sample(run, items))
             question = say(run.lang, "many", source=given.task, count=len(items), sample=sample)
             asked, answer = template.answers[-1] if template.answers else ("", "")
@@ -134,7 +137,7 @@ class Each(Key):
                 return
             if answer.strip().casefold() == "first":
                 items, notes.left_out = items[:MANY_ITEMS], len(items) - MANY_ITEMS
-        batch.make(engine, template, given, items)
+        batch.make(engine, template, given, items, twins)
         if not items:
             why = say(run.lang, "no_files" if given.files else "none_listed", pattern=given.files)
             said = (labels.without(results.whole_result(run, task), labels.ITEM) for task in listers)
