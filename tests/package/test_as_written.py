@@ -1,6 +1,7 @@
 """Every command in the READMEs, SKILL.md and install.md, given to a shell as it is written.
 
 Only placeholders are filled in. The reader has several agents and a workspace, and no gateway is up.
+The lines that need a coding CLI's model are in tests/cli/test_real_ask.py.
 """
 
 import json
@@ -10,12 +11,15 @@ from pathlib import Path
 
 import pytest
 
+from baton import VERSION
 from baton.cli.orchestrate import COMMANDS
+from released.stories import COMMANDS as SCRIPTED
 from released.stories import GOLDEN, task
 from released.user import User
 from rigs.bundle import NAME, bundle_files, copy_files, source_files
+from rigs.manual import blocks
 from rigs.registry import registry
-from rigs.tools import REPO, TOOLS, as_installed, clean_env
+from rigs.tools import REPO, TOOLS, as_installed, clean_env, until
 
 pytestmark = pytest.mark.real
 
@@ -32,7 +36,7 @@ def commands(page):
             found += [match[0] for match in re.finditer(r"(?s)[^\n]*<<'(\w+)'.*?\n\1|[^\n]+", block)]
         elif arguments and program in COMMANDS:
             found.append(f"{ORCHESTRATE} {span}")
-        elif arguments and program in ("python3", "openclaw", "clawhub") and span != ORCHESTRATE:
+        elif arguments and program in ("python3", "openclaw", "clawhub", "npx") and span != ORCHESTRATE:
             found.append(span)
     return list(dict.fromkeys(re.sub(r"\s+# .*", "", command) for command in found))
 
@@ -51,7 +55,7 @@ class Reader:
         }
         config = {"gateway": {"mode": "local", "port": user.port}, "agents": agents}
         (self.state / "openclaw.json").write_text(json.dumps(config))
-        path = clean_env(user.env["HOME"])["PATH"]
+        path = f"{user.env['HOME']}/.local/bin:{clean_env(user.env['HOME'])['PATH']}"
         self.env = {**as_installed(user.env), **hub.env, "PATH": path, "BATON_TEST_TOOLS": str(TOOLS)}
         self.env["PYTEST_ADDOPTS"] = (
             "tests/core/step/test_scheduler.py"  # or tests/run.py would run this test
@@ -60,6 +64,7 @@ class Reader:
     def types(self, command, folder, statuses=(0,), stdin="", **values):
         for placeholder, value in values.items():
             command = re.sub(rf"\{{{placeholder}\}}|\b{placeholder}\b(?!\.md)", str(value), command)
+        command = command.replace("npx clawhub@latest", "clawhub")  # npm's registry is out of reach
         options = {"env": self.env, "cwd": folder, "input": stdin, "timeout": 300}
         done = subprocess.run(["bash", "-c", command], capture_output=True, encoding="utf-8", **options)
         assert done.returncode in statuses and "Traceback" not in done.stderr, (
@@ -88,7 +93,8 @@ def reader(tmp_path):
 def test_the_readmes(reader):
     assert commands("README.zh-CN.md") == commands("README.md")
     reader.commits()
-    printed = "".join(reader.types(command, reader.checkout) for command in commands("README.md"))
+    lines = [command for command in commands("README.md") if not command.startswith("baton ask")]
+    printed = "".join(reader.types(command, reader.checkout) for command in [*lines, "baton --version"])
     assert "report.md" in printed and " passed" in printed and reader.installed()
 
 
@@ -96,21 +102,82 @@ def is_install(command):
     return " install " in command
 
 
-@pytest.mark.parametrize("command", list(filter(is_install, commands("references/install.md"))))
+OTHER_WAYS = [line for line in commands("references/install.md") if line not in commands("README.md")]
+
+
+@pytest.mark.parametrize("command", list(filter(is_install, OTHER_WAYS)))
 def test_each_way_to_install(reader, command):
     reader.commits()
-    reader.types(command, reader.user.folder, PATH="../baton", URL=reader.checkout.as_uri())
+    reader.types(command, reader.checkout, PATH="../baton", URL=reader.checkout.as_uri())
     assert reader.installed()
 
 
-def test_checking_and_publishing(reader):
-    skill, printed = copy_files(source_files(), reader.state / "skills" / NAME), ""
-    for command in commands("references/install.md"):
-        if not is_install(command):
-            statuses = (0, 1) if "check_config" in command else (0,)  # it warns that no gateway is up
-            printed += reader.types(command, reader.checkout, statuses, SKILL=skill, ID="main")
-    assert re.search(r"ready.*baton-", printed) and "architect" in printed
+def test_linking_checking_and_publishing(reader):
+    copy_files(source_files(), reader.state / "skills" / NAME)
+    lines = [command for command in commands("references/install.md") if not is_install(command)]
+    printed = "".join(reader.types(command, reader.checkout) for command in lines)
+    assert re.search(r"ready.*baton-", printed) and f"Baton {VERSION}" in printed
+    for host in (".claude", ".agents"):
+        assert Path(reader.env["HOME"], host, "skills", NAME, "SKILL.md").is_file()
+    assert f"--version {VERSION}" in commands("references/install.md")[-1]
     assert sorted(reader.hub.published) == sorted(bundle_files())
+
+
+def test_checking_the_config(reader):
+    command = commands("references/agent_to_agent.md")[0]
+    assert "Open: main -> pm" in reader.types(command, reader.checkout, (0, 1))
+
+
+STORY = {"docs/stories/1.1.export.md": "# Story 1.1: Export\n\nStatus: Done\n"}
+# For each playbook: the file that its page says to fill in, what goes there, and what the agents then do.
+PLAYS = {
+    "project": (
+        "~/shop/docs/project-brief.md",
+        "# Brief\nA library that exports orders.",
+        {
+            "1-pm": {"files": {"docs/prd.md": "# PRD"}},
+            "2-architect": {"files": {"docs/architecture.md": "# Architecture"}},
+            "4-po": {"files": {"docs/shards/epic-1.md": "1.1"}},
+            "5-sm": {"say": "🎯 HANDOFF TO qa: *review 1.1\n[DONE]", "files": STORY},
+        },
+    ),
+    "team": (
+        "~/shop/spec.md",
+        blocks("references/team.md", "markdown")[0],
+        {
+            "pm-shop.plan": {"team": [["add", "csv", "Export"], ["hire"]]},
+            "shop.csv": {"files": {"a.js": "1"}},
+        },
+    ),
+    "room": (
+        "war-rooms/shop/BRIEF.md",
+        "# Brief\n\n## Project\nUsed books.\n\n" + blocks("references/room.md", "markdown")[0],
+        {"wave-0": {"say": "People do buy used books.\nVERDICT: PASS\n[DONE]"}},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PLAYS)
+def test_the_steps_of_a_playbook_lead_to_its_end(reader, name):
+    """The page's commands, with `--agents` added so that scripted workers play the roles."""
+    user, home, (path, text, script) = reader.user, Path(reader.env["HOME"]), PLAYS[name]
+    user.write("script.json", script)
+    user.write("agents.json", SCRIPTED)
+    user.write(home / "code/shop/.gitignore", ".env")
+    user.write(home / "code/shop/.env", "PORT=1")
+    reader.types("git init -q && git add . && git commit -qm Begin", home / "code/shop")
+    for program in ("npm", "pytest"):
+        user.write(home / ".local/bin" / program, "#!/bin/sh\n")
+        (home / ".local/bin" / program).chmod(0o755)
+
+    values = {"baseDir": reader.checkout, "SESSION": "agent:main:main", "LEVEL": "edits"}
+    init, *steps, status = blocks(f"references/{name}.md", "sh")[0].splitlines()
+    reader.types(init, user.folder, **values)
+    user.write(path.replace("~", str(home)), text)
+    for step in steps:
+        reader.types(f"{step} --agents agents.json", user.folder, (0, 1), **values)
+    until(lambda: user.checks_status("so far")["state"] != "running", 240)
+    assert json.loads(reader.types(f"{status} --json", user.folder, **values))["state"] == "done"
 
 
 def run_for(command, user):
