@@ -85,6 +85,15 @@ def test_each_item_keeps_its_name_and_a_flagged_one_gets_no_tick(tmp_path):
     ]
 
 
+def test_a_branch_is_told_without_ids_or_a_vote_of_one(tmp_path):
+    triage = {"id": "t1", "agent": "qa", "choices": ["bug", "feature"]}
+    ways = [{"id": f"t-{way}", "agent": "dev", "when": {"t1": way}} for way in ("bug", "feature")]
+    scene = Scene(tmp_path, triage, *ways)
+    scene.reply("t1", "It used to work.\nCHOICE: bug\n[DONE]")
+    scene.reply("t-bug", "Revert the cap.\n[DONE]")
+    assert message(scene).text == "Revert the cap.\n\n✓ qa: bug · It used to work.\n✓ dev: the answer above"
+
+
 def test_a_summary_that_overlooks_a_finding_cannot_hide_it(tmp_path):
     odd = {"西溪": "有问题。\nFLAG: 页面显示暂停营业\n[DONE]", "临平": "电话是空号。\n[DONE]"}
     scene = batch(tmp_path, lambda name: odd.get(name, "正常。\n[DONE]"))

@@ -142,6 +142,9 @@ class Hooks(Playbook):
     def sections(self) -> Sequence[tuple[str, Sequence[str]]]:
         return [section for hook in self._all for section in hook.sections()]
 
+    def sections_for_chat(self) -> Sequence[tuple[str, Sequence[str]]]:
+        return [section for hook in self._all for section in hook.sections_for_chat()]
+
     def notices(self) -> Sequence[str]:
         return [line for hook in self._all for line in hook.notices()]
 

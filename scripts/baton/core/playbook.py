@@ -120,6 +120,10 @@ class Hook:
         """Titles and plain lines for the status and the top of the report. Only reads."""
         return ()
 
+    def sections_for_chat(self) -> Sequence[tuple[str, Sequence[str]]]:
+        """Those of its sections that a chat shows. A chat names no task by its id."""
+        return self.sections()
+
     def notices(self) -> Sequence[str]:
         """The few lines of `sections` that must reach the user with the answer, word for word. Only reads."""
         return ()

@@ -58,6 +58,9 @@ class Needs(Key):
                 lines[say(lang, "without", task=task.group or task.id, names=names)] = None
         return [(say(lang, "title"), list(lines))]
 
+    def sections_for_chat(self) -> Sequence[tuple[str, Sequence[str]]]:
+        return ()  # what is missing has a line of its own there
+
     def _missing(self, task: Task) -> list[Task]:
         """What it would have built on, had those tasks not failed."""
         if not task.needs_any or task.built_on is None or task.dropped:

@@ -166,6 +166,9 @@ class When(Key):
             )
         return [(say(lang, "title"), lines)]
 
+    def sections_for_chat(self) -> Sequence[tuple[str, Sequence[str]]]:
+        return ()  # the agents' lines show the choice, and who went on from it
+
     def _sort_out(self, engine: Engine) -> None:
         """Pass over what the votes rule out, bring back what they no longer do, and ask about ties."""
         run, reasons, undecided = self.run, {}, {}

@@ -82,7 +82,7 @@ def sections(run: Run, playbook: Playbook, for_chat: bool = False) -> list[Secti
         (say(run.lang, "warnings"), warnings(run, for_chat)),
         (say(run.lang, "votes"), votes(run, for_chat)),
     ]
-    found = [*playbook.sections(), *own]
+    found = [*(playbook.sections_for_chat() if for_chat else playbook.sections()), *own]
     return [(title, [hide(run, line) for line in lines]) for title, lines in found if lines]
 
 
@@ -103,11 +103,12 @@ def output_line(run: Run, task: Task) -> str:
 
 
 def votes(run: Run, for_chat: bool = False) -> list[str]:
+    """In a chat, one agent's choice is no vote: it stands in that agent's line."""
     counted = tallies(run.tasks).items()
     return [
         _vote_line(run, tally) if for_chat else f"{name}{say(run.lang, 'colon')}{_vote_line(run, tally)}"
         for name, tally in counted
-        if tally.leaders or tally.abstained
+        if (tally.leaders or tally.abstained) and not (for_chat and name in run.tasks)
     ]
 
 
@@ -116,7 +117,8 @@ def _vote_line(run: Run, tally: Tally) -> str:
         return ", ".join(map(run.name_of, agents))
 
     lang = run.lang
-    counts = [f"{choice} {len(agents)} ({named(agents)})" for choice, agents in tally.votes.items() if agents]
+    ranked = sorted(tally.votes.items(), key=lambda vote: -len(vote[1]))
+    counts = [f"{choice} {len(agents)} ({named(agents)})" for choice, agents in ranked if agents]
     others = {"abstained": tally.abstained, "not_voted": tally.missing}
     rest = [
         f"{say(lang, key)}{say(lang, 'colon')}{named(agents)}" for key, agents in others.items() if agents

@@ -67,30 +67,6 @@ def test_what_is_missing_has_its_cause_and_what_a_failed_agent_found_is_kept(tmp
     assert [flag.text for flag in answer.flags(scene.run)] == ["Backups have stopped."]
 
 
-@pytest.mark.parametrize(
-    ("result", "line"),
-    [
-        ("**不能发**：迁移不可回滚。\n\n## 细节\n很多。", "不能发：迁移不可回滚。"),
-        ("## 产品评审\n已走查 14 个点。\n\n结论：改掉价格后可以发。", "改掉价格后可以发。"),
-        ("# 调研\n\n## 一、范围\n五国。\n\n## 五、结论\n**建议做**，只做印尼。", "建议做，只做印尼。"),
-        ("Here is my review:\n\n- Two issues.\n\n**Conclusion:** do not ship.", "do not ship."),
-        ("# Review\n\n---\n- It is sound.", "It is sound."),
-        ("FLAG: It leaks.\nCHOICE: B\nB is cheaper.", "B is cheaper."),
-        ("好的，我算了一下，供参考～\n\n假设月薪 3 万。\n\n差了十倍，所以买划算。", "差了十倍，所以买划算。"),
-        (
-            "Great question! Let me walk through it.\n\nAds cost more.\n\nOverall, keep it.",
-            "Overall, keep it.",
-        ),
-        ("Sure, here goes.\n\nAds cost more.", "Ads cost more."),
-        ("好的，可以发。\n\n总之细节不多。", "好的，可以发。"),
-        ("Let me know if the date moves.", "Let me know if the date moves."),
-        ("| a | b |\n|---|---|\n```\ncode\n```", ""),
-    ],
-)
-def test_the_first_line_is_what_a_result_concludes(result, line):
-    assert answer.first_line(result) == line
-
-
 def test_a_list_of_items_reads_as_a_list():
     result = "Two rivals.\nITEM: Acme\n**ITEM:** Bolt\nItem 3: a line of an invoice"
     assert answer.readable(result) == "Two rivals.\n- Acme\n- Bolt\nItem 3: a line of an invoice"

@@ -13,10 +13,8 @@ from functools import lru_cache
 from os.path import commonprefix
 from typing import NamedTuple, Optional
 
-from baton.base.markdown import Line, is_rule, outline
 from baton.base.patterns import pattern
 from baton.base.stored import State, Stored
-from baton.base.text import printable
 from baton.base.words import Words
 from baton.core.step.scheduler import downstream
 from baton.core.store.model import Task
@@ -41,26 +39,6 @@ say = Words(
     }
 ).say
 
-# A label such as "五、结论" or "**Conclusion:**", and what follows it on its line.
-_CONCLUSION = pattern(
-    r"[\W\d一二三四五六七八九十]{0,8}(?:(?:最终|总体|评审|核心)?(?:结论|总结)(?:[与和及]建议)?"
-    r"|(?:final |overall )?(?:conclusions?|recommendation|bottom line|summary|tl;?dr))"
-    r"[ *_]{0,4}(?:[:：](?:\*\*\s)?(.*))?",
-    re.I,
-)
-_DRAWN = pattern(  # a sentence that draws a conclusion
-    r"(?:综合来看|综上|总之|总的来[说看]|[^。！？]{0,40}[，,]所以|overall,|in short|all in all|on balance"
-    r"|(?:so,? )?(?:I(?:['’]d| would)? recommend|my (?:recommendation|advice|take) is))",
-    re.I,
-)
-_PLEASANTRY = pattern(
-    r"(?:(?:好的?|收到|没问题|明白|你好|您好)[，,！!。～~]\s*(?:我|以下|下面|这就|$)|我来|让我|以下是|下面是"
-    r"|(?:sure|okay|ok|certainly|of course|got it|hi|hello)[,.!]\s*(?:here|let me|I['’]ll|$)"
-    r"|(?:great|good) question|happy to|thanks for|let me |I['’]ll (?:start|look|go|walk)"
-    r"|here(?:['’]s| is) my)",
-    re.I,
-)
-_FOR_CODE = pattern(r"\W{0,8}(?:choice|verdict)\W{0,4}[:：]", re.I)
 _ONE_CITATION = r"[\[【(（]\s?F\d{1,5}(?:\s?[,，、;/~–-]\s?F?\d{1,5}){0,50}\s?[\]】)）]"
 _CITATIONS = pattern(rf" ?{_ONE_CITATION}(?:[ ,，、]{{0,2}}{_ONE_CITATION})*")
 
@@ -261,10 +239,10 @@ def _marked(result: str, label: str, mark: str) -> str:
 def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
     """Turn each citation, such as [F1] or [F2-F4], into the names of those who raised the flags.
 
-    A name says nothing where its sentence has it already, or where one agent did all the work.
+    A name says nothing where the paragraph is about that agent, or where one agent did all the work.
     """
     cited: set[Flag] = set()
-    has_several = len({task.agent for task in work(run)}) > 1
+    everyone = {run.name_of(task.agent) for task in work(run)}
 
     def whose(citation: re.Match[str]) -> str:
         spans = re.findall(r"(\d+)(?:\s?[~–-]\s?F?(\d+))?", citation[0])
@@ -272,10 +250,9 @@ def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
         if not meant:  # "(F5)" may be a key on the keyboard
             return citation[0]
         cited.update(meant)
-        sentence = re.split(
-            r"[。！？\n]|[.!?] ", citation.string[: citation.start()][-400:].rstrip("。.!?！？")
-        )[-1]
-        if not has_several or all(_has_name(sentence, run.name_of(flag.agent)) for flag in meant):
+        sources = {run.name_of(flag.agent) for flag in meant}
+        paragraph = citation.string[max(citation.start() - 600, 0) : citation.start()].rpartition("\n")[2]
+        if len(everyone) == 1 or sources == _last_named(paragraph, everyone, len(sources)):
             return ""
         return say(run.lang, "whose", names=names(run, (flag.agent for flag in meant)))
 
@@ -283,46 +260,8 @@ def _with_names(run: Run, summary: str, known: Sequence[Flag]) -> Answer:
     return Answer(body, [flag for flag in known if flag not in cited])
 
 
-def _has_name(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text))
-
-
-def first_line(result: str) -> str:
-    """What a result concludes, as one whole line. Empty if it has no sentence, as with a bare table.
-
-    A brief asks for the conclusion first. An agent that opens with a title or a lead-in has not done that,
-    and then what it labels as its conclusion says more than its first sentence does.
-    """
-    lines = [
-        line
-        for line in outline(labels.without(printable(result), labels.FLAG))
-        if line.text and line.code is None and not (is_rule(line.text) or _FOR_CODE.match(line.text))
-    ]
-    if lines and not _is_sentence(lines[0]):
-        for index, line in enumerate(lines):
-            label = _CONCLUSION.fullmatch(line.text[:2000])
-            if label and _plain(label[1] or ""):
-                return _plain(label[1])
-            if label and any(map(_is_sentence, lines[index + 1 : index + 2])):
-                return _plain(lines[index + 1].text)
-        lines = [line for line in lines if _DRAWN.match(_plain(line.text)) and _is_sentence(line)][
-            -1:
-        ] or lines
-    others = (line for line in lines if line.level or _PLEASANTRY.match(_plain(line.text)))
-    sentence = next(filter(_is_sentence, lines), None) or next(others, None)
-    if not sentence:
-        return ""
-    label = _CONCLUSION.fullmatch(sentence.text[:2000])
-    return _plain(label[1] if label and label[1] else sentence.text)
-
-
-def _is_sentence(line: Line) -> bool:
-    words = _plain(line.text)
-    is_label = bool(_CONCLUSION.fullmatch(words[:2000])) and not re.search("[:：]", words)
-    is_lead_in = words.endswith((":", "：")) or (len(words) < 160 and _PLEASANTRY.match(words))
-    return bool(words) and not (line.level or is_label or is_lead_in or words.startswith("|"))
-
-
-def _plain(line: str) -> str:
-    """Without its bullet and its bold, so that it can stand inside another line."""
-    return re.sub(r"^\s*(?:[-*+•>] |\d{1,3}[.)] )+", "", line).replace("**", "").strip()
+def _last_named(text: str, known: Iterable[str], count: int) -> set[str]:
+    """The last `count` agents that the text names."""
+    anyone = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    named = re.findall(rf"(?<![A-Za-z0-9])(?:{anyone})(?![A-Za-z0-9])", text)
+    return set(list(dict.fromkeys(reversed(named)))[:count])

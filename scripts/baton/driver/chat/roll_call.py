@@ -12,7 +12,7 @@ from baton.core.work import answer
 from baton.core.work.results import result_text
 from baton.driver.chat.quoting import fitting, phrase, sentences, size
 from baton.driver.chat.words import say
-from baton.replies import labels
+from baton.replies import conclusion, labels
 from baton.report import facts
 
 DONE, MISSING = "✓", "✗"
@@ -51,7 +51,7 @@ def gaps(run: Run, missing: Sequence[answer.Missing]) -> list[str]:
     """One line for each agent and cause."""
     groups: dict[tuple[str, str], list[Task]] = {}
     for task, why in missing:
-        cause = sentences(phrase(answer.first_line(why)), CAUSE_BYTES) or say(run.lang, "see_document")
+        cause = sentences(phrase(conclusion.of(why)), CAUSE_BYTES) or say(run.lang, "see_document")
         groups.setdefault((task.agent, cause), []).append(task)
     lines = [_line(run, MISSING, _who_lacks(run, tasks), cause) for (_, cause), tasks in groups.items()]
     rest = sum(map(len, list(groups.values())[MAX_CAUSES:]))
@@ -80,7 +80,7 @@ def _gist(run: Run, task: Task, whole_if_short: bool) -> str:
     whole = phrase(labels.without(text, labels.FLAG)) if whole_if_short and not task.choices else ""
     if whole and size(whole) <= LINE_BYTES and not any(mark in text for mark in ("#", "|", "```")):
         return whole
-    return sentences(phrase(answer.first_line(text)), LINE_BYTES) or say(run.lang, "see_document")
+    return sentences(phrase(conclusion.of(text)), LINE_BYTES) or say(run.lang, "see_document")
 
 
 def _delivery(run: Run, task: Task) -> list[str]:
@@ -91,6 +91,7 @@ def _delivery(run: Run, task: Task) -> list[str]:
     reviews = [record(Verdict, fields) for fields in task.verdicts if fields["gate"] == "review"]
     if reviews:
         key = "reviewed" if reviews[-1].passed and not reviews[-1].overruled else "overruled"
+        key = "revised" if key == "reviewed" and not all(one.passed for one in reviews) else key
         parts.append(say(run.lang, key, name=phrase(run.name_of(reviews[-1].by))))
     return parts
 

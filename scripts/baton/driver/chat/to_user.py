@@ -24,7 +24,9 @@ from baton.driver.chat.state import Chat
 from baton.driver.chat.words import say
 from baton.keys import summary
 from baton.openclaw.host import Host
+from baton.replies import conclusion
 from baton.report import facts
+from baton.report.sharing import title_of
 from baton.report.status import Attached, attachment
 
 # A text up to WHOLE_BYTES is given whole. Of a longer one, the chat gets only the opening.
@@ -85,7 +87,7 @@ def asking(
 
 
 def headline(run: Run, standing: str) -> str:
-    goal = quoting.sentences(phrase(hide(run, run.goal)), 240).rstrip("。.")
+    goal = title_of(phrase(hide(run, run.goal)))
     return say(run.lang, "colon").join(filter(None, [goal, standing]))
 
 
@@ -276,9 +278,12 @@ class _Draft:
 
 def _opening(text: str) -> str:
     """The first paragraphs of a long text, after its conclusion if that comes later."""
-    opening = "\n\n".join(fitting(quoting.paragraphs(text), OPENING_BYTES))
-    conclusion = quoting.sentences(answer.first_line(text), OPENING_BYTES)
-    return opening if conclusion in opening.replace("**", "") else f"{conclusion}\n\n{opening}".strip()
+    paragraphs = fitting(quoting.paragraphs(text), OPENING_BYTES)
+    while paragraphs and paragraphs[-1].rstrip("*").endswith((":", "：")):  # it leads in to what is left out
+        paragraphs.pop()
+    opening = "\n\n".join(paragraphs)
+    gist = quoting.sentences(conclusion.of(text), OPENING_BYTES)
+    return opening if gist in opening.replace("**", "") else f"{gist}\n\n{opening}".strip()
 
 
 def _how_to_answer(lang: str, question: Question) -> str:

@@ -45,6 +45,7 @@ say = Words(
         "items": ("{count} tasks", "{count} 项"),
         "by": (" ({name})", "（{name}）"),
         "reviewed": ("passed {name}'s review", "{name}评审通过"),
+        "revised": ("sent back by {name}, revised, and then passed", "{name}打回后已修改，复审通过"),
         "overruled": ("accepted without passing {name}'s review", "未经{name}评审通过，已按现状接受"),
         "as_before": ("Unchanged: {count} earlier result(s).", "此前的 {count} 项结果不变。"),
         "wrote": ("{name} wrote: {text}", "{name}写道：{text}"),

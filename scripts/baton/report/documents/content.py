@@ -17,6 +17,7 @@ from baton.core.store.model import Attempt, Task
 from baton.core.store.run import Run
 from baton.core.work import answer, cost, results
 from baton.core.work.secrets import hide
+from baton.replies import conclusion
 from baton.report import facts
 from baton.report.facts import Section
 from baton.report.sharing import title_of
@@ -128,8 +129,13 @@ def _needs(run: Run, flags: Sequence[answer.Flag]) -> list[Section]:
     return [
         (say(lang, "questions"), [who(run.tasks.get(one.task)) + hide(run, one.text) for one in questions]),
         (say(lang, "flags"), [f"{who(run.tasks[flag.task])}{flag.text}" for flag in flags]),
-        (say(lang, "missing"), [f"{who(task)}{one_line(why, 1500)}" for task, why in missing]),
+        (say(lang, "missing"), [f"{who(task)}{_cause(run, task, why)}" for task, why in missing]),
     ]
+
+
+def _cause(run: Run, task: Task, why: str) -> str:
+    """One line of it, where the agent's own words stand whole among the results."""
+    return (conclusion.of(why) if results.result_text(run, task) else "") or one_line(why, 1500)
 
 
 def _subject(run: Run, task: Task) -> str:
@@ -145,13 +151,13 @@ def _heading(run: Run, task: Task, has_others: bool) -> str:
 def _row(run: Run, entry: Entry) -> list[str]:
     warnings = [line for line in entry.result.split("\n") if line.startswith(answer.FLAG_MARK)]
     state = [facts.state_word(run, entry.task)] if entry.task.state != "done" else []
-    lines = dict.fromkeys([*state, entry.task.choice, answer.first_line(entry.result), *warnings])
+    lines = dict.fromkeys([*state, entry.task.choice, conclusion.of(entry.result), *warnings])
     return [_subject(run, entry.task), run.name_of(entry.task.agent), "\n".join(filter(None, lines))]
 
 
 def _is_one_line(entry: Entry) -> bool:
     lines = [line for line in entry.result.split("\n") if line.strip() and line[0] != answer.FLAG_MARK]
-    is_in_row = len(lines) < 2 and bool(answer.first_line(entry.result))
+    is_in_row = len(lines) < 2 and bool(conclusion.of(entry.result))
     return is_in_row and not (entry.artifacts or entry.notes or entry.rounds)
 
 
