@@ -11,6 +11,7 @@ from rigs.main_agent import PROGRESS
 from rigs.scenes import plan
 
 pytestmark = pytest.mark.gateway(slow=True, more_chats=True)
+ON_SLACK = pytest.param("slack", marks=[pytest.mark.long, pytest.mark.gateway(slack=True)])
 TABLES = {f"表{number}.csv": f"行,值\n1,{number}\n" for number in range(1, 13)}
 
 
@@ -33,8 +34,8 @@ def files_in(lead):
     return [post.file for post in lead.chat.posts() if post.file]
 
 
-@pytest.mark.parametrize("where", ["feishu_private", "feishu_group"])
-def test_feishu_gets_the_answer_and_each_file(scene, where):
+@pytest.mark.parametrize("where", ["feishu_private", "feishu_group", ON_SLACK])
+def test_the_chat_gets_the_answer_and_each_file(scene, where):
     lead = begin_with_a_question(
         scene, getattr(scene.gateway.more_chats, where)(), {"表1.csv": TABLES["表1.csv"]}
     )

@@ -233,12 +233,22 @@ def _stay_connected(link):
 
 @contextlib.contextmanager
 def real_gateway(
-    folder, agents=(), tools=None, *, config=None, telegram=False, release=None, mains=None, more_chats=False
+    folder,
+    agents=(),
+    tools=None,
+    *,
+    config=None,
+    telegram=False,
+    release=None,
+    mains=None,
+    more_chats=False,
+    slack=False,
 ):
     """`agents` are those besides main: ids, or a map from id to settings.
 
     `tools` is the config's block, and `config` any other change to it. `release` names an older OpenClaw.
-    `mains` are the agents that have Telegram chats. `more_chats` adds Feishu and WeChat to Telegram.
+    `mains` are the agents that have Telegram chats. `more_chats` adds Feishu and WeChat to Telegram,
+    and `slack` adds Slack to those.
     """
     agents = agents if isinstance(agents, dict) else {name: {} for name in agents}
     agents = {**agents, WECHAT_AGENT: {}} if more_chats else agents
@@ -253,7 +263,7 @@ def real_gateway(
             stack.callback(gateway.chats.telegram.shutdown)
             gateway.configure(gateway.chats.config())
         if more_chats:
-            gateway.more_chats = MoreChats(gateway, stack)
+            gateway.more_chats = MoreChats(gateway, stack, slack)
             gateway.configure(gateway.more_chats.config(gateway.chats.config()))
         gateway.configure(merged({"tools": tools or {}}, config or {}))
         stack.callback(gateway.stop)

@@ -1,10 +1,11 @@
-"""Feishu and WeChat on a test gateway: the real plugins, against loopback stand-ins for the services.
+"""Feishu, WeChat and Slack on a test gateway: the real plugins, against loopback stand-ins for the services.
 
 Each chat is for one case, and has the `say`, `posts` and `session` of a Telegram chat.
 """
 
 import shutil
 
+from rigs import slack
 from rigs.feishu import Feishu, Place, open_id
 from rigs.telegram import Post, text_of_file
 from rigs.tools import TOOLS
@@ -12,7 +13,7 @@ from rigs.wechat import WeChat, user_id
 
 BOT, USER = "desk", "li"  # the bot's account is not named "default", as in OpenClaw's own example
 WECHAT_AGENT = "weixin"  # with default settings all its private chats share its main session
-PLUGINS = ["feishu", "openclaw-weixin"]
+SLACK_USER = "U0000000001"
 
 
 class FeishuChat:
@@ -48,8 +49,28 @@ class WeChatChat:
         return [Post(post.at, 0, 0, None, post.text, post.file, "") for post in self.service.posts(USER)]
 
 
+class SlackChat:
+    session = f"agent:main:slack:direct:{SLACK_USER.lower()}"
+    place = slack.Place(SLACK_USER)
+
+    def __init__(self, service):
+        self.service = service
+
+    def say(self, text):
+        self.service.say(self.place, text)
+
+    def posts(self):
+        return [
+            Post(post.at, 0, post.chat, None, post.text, post.file, text_of_file(post.content or b""))
+            for post in self.service.posts(self.place)
+        ]
+
+
 class MoreChats:
-    def __init__(self, gateway, stack):
+    def __init__(self, gateway, stack, with_slack):
+        self._slack = stack.enter_context(slack.Slack(gateway.port)) if with_slack else None
+        if self._slack:
+            gateway.env["SLACK_API_URL"] = self._slack.url
         self._feishu, self._wechat = (
             stack.enter_context(Feishu(gateway.home, [BOT])),
             stack.enter_context(WeChat()),
@@ -60,7 +81,8 @@ class MoreChats:
         gateway.env["NODE_EXTRA_CA_CERTS"] = str(self._feishu.certificate)
 
     def is_connected(self):
-        return self._feishu.is_connected() and USER in self._wechat.polling
+        has_slack = not self._slack or self._slack.is_connected()
+        return has_slack and self._feishu.is_connected() and USER in self._wechat.polling
 
     def feishu_private(self):
         session = f"agent:main:feishu:direct:{open_id(BOT, USER)}"
@@ -71,6 +93,9 @@ class MoreChats:
 
     def wechat(self):
         return WeChatChat(self._wechat)
+
+    def slack(self):
+        return SlackChat(self._slack)
 
     def config(self, so_far):
         """The change to the config. Its lists are those `so_far`, with more."""
@@ -85,15 +110,18 @@ class MoreChats:
             {"agentId": WECHAT_AGENT, "match": {"channel": "openclaw-weixin", "accountId": "*"}},
         ]
         owners = [f"feishu:{owner}", f"openclaw-weixin:{user_id(USER)}"]
+        channels = {
+            "feishu": {**self._feishu.config(), **access},
+            "openclaw-weixin": {"cdnBaseUrl": self._wechat.url},
+        }
+        if self._slack:
+            channels["slack"] = {**slack.CONFIG, **access, "allowFrom": [SLACK_USER]}
+            bindings.append({**bindings[0], "match": {"channel": "slack"}})
+            owners.append(f"slack:{SLACK_USER}")
+        enabled = {name: {"enabled": True} for name in channels}
         return {
-            "plugins": {
-                "allow": ["telegram", *PLUGINS],
-                "entries": {name: {"enabled": True} for name in PLUGINS},
-            },
-            "channels": {
-                "feishu": {**self._feishu.config(), **access},
-                "openclaw-weixin": {"cdnBaseUrl": self._wechat.url},
-            },
+            "plugins": {"allow": ["telegram", *channels], "entries": enabled},
+            "channels": channels,
             "bindings": [*so_far["bindings"], *bindings],
             "commands": {"ownerAllowFrom": [*so_far["commands"]["ownerAllowFrom"], *owners]},
         }

@@ -7,6 +7,7 @@ that were selected are played, and each then reports its own outcome. The `gatew
     config={...}          a change to the config; the tests with the same change play together
     alone=True            nothing else at the same time, and last
     more_chats=True       Feishu and WeChat too: see more_chats.py
+    slack=True            and Slack
     slow=True             starts before the others
 
 A case is played again, on a new gateway, only if it ended in `Jammed`. Any other failure stands. So wait
@@ -220,6 +221,7 @@ def play_all(items, folder):
                 telegram=True,
                 release=release or None,
                 more_chats=more,
+                slack=any(_wish(item, "slack") for item in tests),
             ) as gateway:
                 _play_on(gateway, home, tests, scenes)
             tests = [item for item in tests if isinstance(scenes[item].error, Jammed)]
