@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from rigs.cli_model import HttpError
 from rigs.gateway import CODER
 from rigs.gateway_model import briefs
 from rigs.main_agent import DELIVERED, PROGRESS, orchestrate
@@ -160,6 +161,34 @@ def test_a_chat_turn_and_a_woken_turn_that_both_wait_deliver_once(scene):
     hold.release()
     assert "Slow PRD." in scene.report(lead).content
     assert len([reply for reply in lead.replies if reply not in (PROGRESS, DELIVERED)]) == 1
+
+
+@pytest.mark.long
+@pytest.mark.gateway(alone=True)
+def test_a_woken_turn_that_the_provider_fails_is_put_to_the_model_again_at_the_next_wake(scene):
+    """OpenClaw keeps the event. So while a model refuses it, nothing else wakes that session either."""
+    hold, failed = scene.hold(), []
+    agents = [scene.hire(hold.then(SLOW_PRD)), scene.hire()]
+    lead = scene.lead(plan(("prd", agents[0])), scene.chats.private(CODER, owner=False))
+    lead.say("让 pm 写 PRD")
+    lead.await_turn()
+    first, script = lead.run, scene.gateway.model.scripts[CODER]
+
+    def failing(request):
+        is_wake = request.session == lead.session and request.prompt.startswith("An async command")
+        return failed.append(request) or HttpError(400) if is_wake else script(request)
+
+    scene.gateway.model.scripts[CODER] = failing
+    hold.release()
+    lead.until(lambda: failed, what="the first wake")
+    lead.plan = plan(("faq", agents[1]))
+    lead.say("再写一份 FAQ")
+    second = lead.until(lambda: lead.run != first and lead.run, what="the second run")
+    (wake,) = lead.until(lambda: [one for one in failed if Path(second).name in one.prompt][:1], 200)
+    scene.gateway.model.scripts[CODER] = script
+    assert Path(first).name in wake.prompt
+    lead.steer("怎么样了？", "wait", "--timeout", 0)
+    assert f"Work of {agents[1]}" in scene.report(lead).content
 
 
 @slow

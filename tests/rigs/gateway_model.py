@@ -20,6 +20,7 @@ USAGE = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100} 
 # OpenClaw adds its own notes to a request as user messages that begin like this.
 _CONTEXT = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "OpenClaw runtime context")
 _POINTER = re.compile(r"[:：] ?(/.*/brief\.md)")
+_MORE = re.compile(r"Use offset=(\d+) to continue\.\]\s*$")  # how `read` ends a page of a long file
 
 
 class WithFiles(NamedTuple):
@@ -157,9 +158,14 @@ def worker(result, in_reply=False, steps=0):
         if "[baton:" not in brief:
             return "ANNOUNCE_SKIP" if "announce step" in brief else "REPLY_SKIP"
         if pointer := _POINTER.search(brief):
-            if not done:
-                return [Call("read", {"path": pointer[1]})]
-            brief, done = request.rounds[0][0], done - 1
+            pages, where = [], {}
+            while not pages or where:
+                if len(pages) == done:
+                    return [Call("read", {"path": pointer[1], **where})]
+                pages.append(request.rounds[len(pages)][0])
+                more = _MORE.search(pages[-1])
+                where = {"offset": int(more[1])} if more else {}
+            brief, done = "\n".join(pages), done - len(pages)
         if done < steps // 4:
             return [Call("write", {"path": f"note-{done}-{n}.txt", "content": "A note."}) for n in range(4)]
         if in_reply:

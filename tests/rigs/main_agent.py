@@ -210,6 +210,8 @@ class Lead:
         if not fresh:
             tidied = "The user has the result." in request.prompt
             return "NO_REPLY" if tidied else self._end_turn(self.outputs[-1] if self.outputs else results[-1])
+        if found := re.search(r" runs\. Next: (.* report .*)", fresh[-1]):
+            return self._run(request, found[1])
         head, has_run, foot = fresh[-1].rpartition("\nRun: ")
         if has_run:
             self.run = foot.partition("\n")[0]
