@@ -144,7 +144,7 @@ def _result(run: Run, entry: Entry, pictures: Pictures) -> str:
     notes = passages.notes(run, entry)
     parts = [
         f"<h3><span>{_text(entry.heading)}</span>{_state(task.state, facts.state_word(run, task))}</h3>",
-        f'<p class="soft">{_text(entry.about)}</p>',
+        "" if entry.heading.endswith(entry.about) else f'<p class="soft">{_text(entry.about)}</p>',
         f'<p class="soft">{say(lang, "partial")}</p>' if entry.is_partial and entry.result else "",
         f'<div class="result">{text}</div>',
         f'<ul class="notes">{_items(notes)}</ul>' if notes else "",
