@@ -44,8 +44,8 @@ class Puppet(Transport):
 
 
 class Stage:
-    def __init__(self, folder, *tasks, puppet=None, playbook=None, **settings):
-        self.time = 1000.0
+    def __init__(self, folder, *tasks, puppet=None, playbook=None, start=1000.0, **settings):
+        self.time = start
         self.puppet = puppet or Puppet()
         tasks = [Task(one, one, f"Do {one}.") if isinstance(one, str) else one for one in tasks]
         self.run = create_run(folder, {"goal": "Test", "lang": "en", **settings}, tasks, lambda: self.time)

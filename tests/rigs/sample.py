@@ -1,6 +1,7 @@
 """The sample report and its picture. Remake both with `../tests/isolate python -m rigs.sample` in tests/."""
 
 import tempfile
+import time
 from pathlib import Path
 
 from baton.base.usage import Usage
@@ -41,6 +42,8 @@ def sample_run(folder, design=DESIGN, files=None):
         puppet=Counted(),
         goal="登录改版（示例：回复和用量由脚本给出）",
         lang="zh",
+        display_names={"pm": "产品经理", "architect": "架构师", "qa": "测试"},
+        start=time.time(),
     )
 
     def reply(seconds, name, text):
@@ -68,5 +71,5 @@ if __name__ == "__main__":
             text = (run.folder / name).read_text(encoding="utf-8")
             (sample / name).write_text(text.replace(str(run.folder), "outputs/RUN"), encoding="utf-8")
         with chromium(Path(scratch) / "home") as browser:
-            browser.open(sample / "report.html", 860, "light", height=764)
+            browser.open(sample / "report.html", 860, "light", height=736)
             (REPO / "references" / "report.png").write_bytes(browser.picture())
