@@ -22,7 +22,7 @@ def rows():
     counts, faults = collections.Counter(), collections.Counter()
     for seed in itertools.takewhile(lambda _: counts["attempts"] < ATTEMPTS, itertools.count()):
         with tempfile.TemporaryDirectory() as folder:
-            soak = (KeyedSoak if seed % 2 else Soak)(Path(folder), seed, list(SPECS))
+            soak = (KeyedSoak if seed % 4 else Soak)(Path(folder), seed, list(SPECS))
             for fault in soak.play():
                 print(f"seed {seed}: {fault}", file=sys.stderr)
                 faults[fault.partition(":")[0]] += 1

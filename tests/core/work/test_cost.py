@@ -122,6 +122,15 @@ def test_a_turn_that_runs_away_with_the_budget_is_stopped_and_goes_on_when_it_is
     assert scene.run.state == "done"
 
 
+def test_a_finished_result_of_a_turn_that_the_budget_stops_is_put_to_the_user(tmp_path):
+    scene = Scene(tmp_path, "a", puppet=Talker(stoppable=True, cost=Usage(900, 10)), budget={"tokens": 100})
+    scene.engine.job("a").result_path.write_text("The whole answer.\n[DONE]")
+    scene.settle(60)
+    assert scene.asked()["a"] == "unclear"
+    scene.do(answers.accept, "a")
+    assert (scene.run.state, sent(scene)) == ("done", ["a"])
+
+
 def test_a_turn_that_cannot_be_stopped_keeps_its_result_whatever_it_spends(tmp_path):
     scene = Scene(tmp_path, "a", puppet=Talker(cost=Usage(900, 10)), budget={"tokens": 100})
     scene.settle(60)

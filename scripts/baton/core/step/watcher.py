@@ -360,8 +360,14 @@ class Watcher:
         if not spending or min(cost.room(run, (usage for _, usage in spending)).values()) > 0:
             return
         for job, _ in spending:
-            if self._look(job).status == WORKING and self.stop(job):
-                self.record(job, Outcome("failed", detail=say(run.lang, "over_budget"), costs_attempt=False))
+            if self._look(job).status != WORKING or not self.stop(job):
+                continue
+            why, text = say(run.lang, "over_budget"), hide_gateway(read_result(job.result_path).text)
+            marker = evidence.verdict(text, job.task.prompt)
+            if marker and marker.kind == markers.DONE:  # it may have finished, or marked a first step
+                self.decide(job, evidence.unclear(text, why)._replace(asked=True))
+            else:
+                self.record(job, Outcome("failed", detail=why, costs_attempt=False))
 
     def _is_metered(self, attempt: Attempt) -> bool:
         """Whether it has been at work for a while, where Baton can both count it and stop it."""
