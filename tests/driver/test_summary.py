@@ -32,6 +32,12 @@ def reviewed(office, *more, **fields):
     return job
 
 
+def run_dry_last(office, job):
+    """Were it seen before the reviews, the user would hear of it in a message of its own."""
+    until(lambda: job.shift() and all(office.open().tasks[name].state == "done" for name in REVIEWS))
+    office.gateway.show("dev", "done", prompt(office.brief("dev")), "API Error: 402 Insufficient Balance")
+
+
 def media(office):
     return f'MEDIA:"{office.run}/document/{GOAL}.docx"'
 
@@ -68,8 +74,7 @@ def test_a_summary_that_fails_loses_nothing(office, fault):
 
 def test_an_agent_out_of_credit_does_not_prevent_the_answer_and_a_retry_tells_only_the_news(office):
     job = reviewed(office, "dev")
-    office.gateway.show("dev", "done", prompt(office.brief("dev")), "API Error: 402 Insufficient Balance")
-    until(lambda: job.shift() and any(call["tool"] == "sessions_spawn" for call in job.calls))
+    run_dry_last(office, job)
     spawn = job.spawned()
     assert "dev: 模型账户余额不足" in spawn["task"]
     job.reply(spawn, f"{SUMMARY}\n[DONE]")
@@ -92,7 +97,7 @@ def test_an_agent_out_of_credit_does_not_prevent_the_answer_and_a_retry_tells_on
 def test_save_to_has_the_answer_while_the_run_waits_to_hear_of_a_retry(office):
     folder = office.folder / "评审"
     job = reviewed(office, "dev", save_to=str(folder))
-    office.gateway.show("dev", "done", prompt(office.brief("dev")), "API Error: 402 Insufficient Balance")
+    run_dry_last(office, job)
     job.reply(job.spawned(), f"{SUMMARY}\n[DONE]")
     assert str(folder / f"{GOAL}.docx") in job.word()["notify"] and office.open().state == "needs_user"
     (saved,) = folder.iterdir()

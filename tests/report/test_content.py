@@ -38,3 +38,9 @@ def test_a_playbooks_gate_is_summed_up_once_under_its_task(tmp_path):
     finish(stage, "work", "work.review")
     text = excerpts(stage.run, 5500)
     assert text.count("## ") == 1 and "qa" in text
+
+
+def test_a_vote_is_shown_without_its_label_for_code(tmp_path):
+    stage = Stage(tmp_path, Task("vote", "pm", "Vote.", choices=["A", "B"]))
+    stage.show("vote", ENDED, reply="Cheaper.\nCHOICE: A\n[DONE]")
+    assert gather(stage.run, Playbook(stage.run)).final[0].result == "Cheaper.\nVote: A"

@@ -186,6 +186,7 @@ _WORDS = {
         "{task} 共产出 {count} 个文件，这里只列出前 {listed} 个，全部文件在 {folder}",
     ),
     "output_unchecked": ("Promised output, not checked: {path}", "约定的产出（未核实）：{path}"),
+    "voted": ("Vote: ", "选择："),
     "votes": ("Votes", "投票"),
     "wins": ("{choices} wins", "{choices} 胜出"),
     "leads": ("{choices} leads so far", "{choices} 暂时领先"),

@@ -138,6 +138,12 @@ def _cause(run: Run, task: Task, why: str) -> str:
     return (conclusion.of(why) if results.result_text(run, task) else "") or one_line(why, 1500)
 
 
+def _result(run: Run, task: Task) -> str:
+    """A vote's label is there for code, so a reader gets it in the run's language."""
+    text = answer.readable(clip(results.result_text(run, task), REPORT_BYTES // len(run.tasks)))
+    return re.sub(r"(?m)^CHOICE[:：] *", say(run.lang, "voted"), text) if task.choice else text
+
+
 def _subject(run: Run, task: Task) -> str:
     words = task.title or answer.subject(run, task) or task.prompt
     return title_of(hide(run, words))
@@ -180,7 +186,7 @@ def _entry(run: Run, task: Task, chores: Sequence[Task], has_others: bool, clean
         task,
         heading=clean(_heading(run, task, has_others)),
         about=clean(hide(run, one_line(task.title or task.prompt, 600))),
-        result=clean(answer.readable(clip(results.result_text(run, task), REPORT_BYTES // len(run.tasks)))),
+        result=clean(_result(run, task)),
         is_partial=not (is_done or task.gate),
         notes=[clean(note) for note in notes if note and is_done],
         tools=facts.tools_used(run, task),
