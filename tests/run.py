@@ -21,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 sys.dont_write_bytecode = True
 
-from rigs.install import LINTERS, PEER, PYTEST, call, once, pip, real_programs  # noqa: E402
+from rigs.install import LINTERS, PEER, PYTEST, WITH_SLACK, call, once, pip, plugins, real_programs  # noqa: E402
 from rigs.tools import REPO, SCRIPTS, TOOLS  # noqa: E402
 
 ISOLATED = ["sh", REPO / "tests/isolate"]
@@ -96,7 +96,7 @@ def main():
     with tempfile.TemporaryDirectory() as claims:
         if not (args.all or args.long):
             return quick_tests(rest, claims)
-        real_programs()
+        real_programs(**({"slack": (plugins, WITH_SLACK)} if args.long else {}))
         return all_tests([*(["--long", "-m", "long"] if args.long else []), *rest], claims)
 
 

@@ -29,7 +29,8 @@ ACP = [
     "opencode-ai@1.19.5",
     "@qwen-code/qwen-code@0.24.4",
 ]
-CHANNELS = ["@openclaw/feishu@2026.9.5", "@tencent-weixin/openclaw-weixin@2.4.9", "@openclaw/slack@2026.9.6"]
+CHANNELS = ["@openclaw/feishu@2026.9.5", "@tencent-weixin/openclaw-weixin@2.4.9"]
+WITH_SLACK = [*CHANNELS, "@openclaw/slack@2026.9.6"]  # for a long test only, as it takes minutes to install
 SYSTEM = ["chromium", "fonts-noto-cjk", "git", "iproute2", "procps", "libevent-core-2.1-7", "libutempter0"]
 SYSTEM += [
     "wine",

@@ -76,7 +76,8 @@ class MoreChats:
             stack.enter_context(WeChat()),
         )
         # The gateway starts from the state that `openclaw plugins install` left: see install.py.
-        shutil.copytree(TOOLS / "plugins/.openclaw/state", gateway.config.parent / "state")
+        installed = TOOLS / ("slack" if with_slack else "plugins")
+        shutil.copytree(installed / ".openclaw/state", gateway.config.parent / "state")
         self._wechat.log_in(gateway.config.parent, USER)
         gateway.env["NODE_EXTRA_CA_CERTS"] = str(self._feishu.certificate)
 
