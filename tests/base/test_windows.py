@@ -150,7 +150,7 @@ def test_a_cmd_shim_is_found_and_its_arguments_stay_text(windows, folder, baton)
     env = {"WINEPATH": f"{windows.env['WINEPATH']};{windows_path(tools)}"}
     words = ["R&D", "a | b > c", "Bash(pytest *)", "", "^!x!", "C:\\a b\\", '{"k": "v & w"}', "-p"]
     run = baton("run", write_plan(folder, ["agent", *words]), env=env)
-    assert json.dumps(words) in read(run["report"])
+    assert json.dumps(words) in read(run["tasks"][0]["result_path"])
     refused = baton("run", write_plan(folder, ["agent", "%OS%"]), env=env)
     assert "cmd.exe" in refused["error"] and "%OS%" in refused["error"]
 

@@ -132,7 +132,7 @@ def test_the_route_fits_the_release(case, version, kind, words):
 @pytest.mark.real
 def test_the_named_route_applies_the_patch_with_the_real_openclaw(env, tmp_path):
     tools = {"agentToAgent": {"enabled": False, "allow": ["writer"]}, "deny": ["group:sessions"]}
-    own = {"profile": "minimal", "alsoAllow": ["exec", "process", "read"]}
+    own = {"profile": "minimal", "alsoAllow": ["exec", "process", "read", "automations"]}
     main = {"name": "小遥", "tools": own, "sandbox": {"mode": "all"}}
     path = save(tmp_path / "home/.openclaw", team(tools, main=main))
     original = path.read_bytes()
