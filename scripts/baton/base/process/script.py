@@ -36,6 +36,9 @@ def problem(text: str) -> str:
         return f"it has over {MAX_LINES} lines, which belong in a script"
     if re.search(r"（[^（）\n]*）[。.]? *$", _QUOTED_OR_COMMENT.sub("", text), re.M):
         return "it ends in a remark in brackets"
+    # Commands that are copied from a web page or a terminal bring these along, and they look like nothing.
+    if odd := re.search("[\0\x1b]", text) or re.search("[\xa0\u3000]", _QUOTED_OR_COMMENT.sub("", text)):
+        return f"it has the invisible character U+{ord(odd[0]):04X}, so type it again"
     return "" if sys.platform == "win32" else _syntax_error(text)
 
 

@@ -69,6 +69,9 @@ def _described(fields: Fields, name: str, path: str) -> Repo:
     for key, commands in (("setup", setup), ("test", test)):
         if commands and (problem := script.problem(commands)):
             raise BatonError(f"{key} in {fields.where} is no shell command: {problem}.")
+    if program := script.missing_program(setup or test):  # a set-up may install what the tests need
+        key = "setup" if setup else "test"
+        raise BatonError(f"{key} in {fields.where} starts with {program!r}, which was not found. Install it.")
     copy = fields.texts("copy", "ignored files, folders or patterns")
     if any(os.path.isabs(pattern) or ".." in Path(pattern).parts for pattern in copy):
         raise BatonError(f"copy in {fields.where} must name files inside the repository, from its top.")
