@@ -17,9 +17,15 @@ def command(repo: Repo, branch: str, users: str) -> str:
     take = f"{there} {merge} {shlex.quote(branch)}"
     if git.current_branch(repo.path) == repo.branch or not (repo.branch and git.head(repo.path, repo.branch)):
         return take
-    switch = f"{there} switch {shlex.quote(repo.branch)}"
-    # The PowerShell that comes with Windows has no &&.
-    return f"{switch}; if ($?) {{ {take} }}" if sys.platform == "win32" else f"{switch} && {take}"
+    return in_turn(f"{there} switch {shlex.quote(repo.branch)}", take)
+
+
+def in_turn(first: str, *others: str) -> str:
+    """One line that stops at the first command to fail. The PowerShell that comes with Windows has no &&."""
+    if not others:
+        return first
+    rest = in_turn(*others)
+    return f"{first}; if ($?) {{ {rest} }}" if sys.platform == "win32" else f"{first} && {rest}"
 
 
 def conflicts(repo: Repo, tip: str, users: str) -> list[str]:

@@ -153,9 +153,6 @@ class Scripted:
 def set_up_clis(night, rig, script):
     spec = night.project("A page")
     cli_env(night.home, rig.model, trusted=[night.folder / "shop", night.folder / "outputs"])
-    # Codex may write anywhere in the temporary folder, where a test's repository is and a user's is not.
-    with open(night.home / ".codex/config.toml", "a", encoding="utf-8") as config:
-        config.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n")
     rig.model.answer = script
     return spec
 

@@ -69,7 +69,7 @@ def test_conflicting_tasks_and_a_kill_end_in_one_branch_that_passes_on_a_fresh_c
     assert night.git("shop", "rev-parse", "HEAD") == base and night.git("shop", "status", "-s") == ""
     assert len(night.git("shop", "worktree", "list").splitlines()) == 1
     assert night.git("shop", "log", "--all", "--oneline", "--", ".env", "deps") == ""
-    report = Path(status["report"]).read_text(encoding="utf-8").partition("\n## ")[2].partition("\n## ")[0]
+    report = "".join(Path(status["report"]).read_text(encoding="utf-8").split("\n## ")[1:3])
     assert project["integration"] in report.split("\n")[2] and report.count("In it: ") == 3
     assert "bogus" not in report
 

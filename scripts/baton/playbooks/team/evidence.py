@@ -15,7 +15,7 @@ from baton.keys.repo.facts import Branch
 from baton.keys.repo.state import branch_of_run, work_of
 from baton.playbooks.team import runners
 from baton.playbooks.team.model import Evidence, Project, TeamState, notes, short_id, work
-from baton.playbooks.team.spec import parse_spec
+from baton.playbooks.team.spec import lists_of
 from baton.playbooks.team.words import say
 
 _BULLET = re.compile(
@@ -25,8 +25,8 @@ _BULLET = re.compile(
 
 def items(project: Project) -> dict[str, str]:
     """By label: D1, D2... for the deliverables, and S1, S2... for the success criteria."""
-    spec = parse_spec(project.spec)
-    parts = (("D", spec.deliverables), ("S", spec.success))
+    _, deliverables, success = lists_of(project.spec)
+    parts = (("D", deliverables), ("S", success))
     return {f"{letter}{n}": text for letter, part in parts for n, text in enumerate(_entries(part), 1)}
 
 

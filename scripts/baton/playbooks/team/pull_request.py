@@ -12,7 +12,7 @@ from baton.base.files import write_text
 from baton.base.text import inline, one_line
 from baton.core.store.run import Run
 from baton.core.work.secrets import hide
-from baton.git import commits
+from baton.git import commits, taking
 from baton.keys.repo import facts as code
 from baton.keys.repo.facts import Branch
 from baton.keys.repo.state import work_of
@@ -38,7 +38,7 @@ def of(run: Run, project: Project, branch: Branch) -> PullRequest | None:
     push = ["git", "push", "-u", "origin", branch.name]
     create = ["gh", "pr", "create", "--base", project.branch, "--head", branch.name, "--title", title]
     steps = (["cd", project.repo], push, [*create, "--body-file", str(path)])
-    return PullRequest(title, str(path), " && ".join(map(shlex.join, steps)))
+    return PullRequest(title, str(path), taking.in_turn(*map(shlex.join, steps)))
 
 
 def write_all(run: Run) -> None:

@@ -113,6 +113,12 @@ def parse_spec(text: str, source: str = "the spec") -> ProjectSpec:
     return ProjectSpec(name, goal, constraints, deliverables, success, repo, test, setup, copy, commit, text)
 
 
+def lists_of(text: str) -> list[str]:
+    """The constraints, deliverables and criteria of a spec that has been read before. No shell is asked."""
+    found = _sections(text, "the spec")
+    return ["\n".join(found.get(key, ())) for key in _LISTS]
+
+
 def spec_text(
     lang: str,
     name: str,
