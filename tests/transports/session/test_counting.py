@@ -1,5 +1,10 @@
 """What a session's turn is counted as having cost."""
 
+import time
+
+from baton.core.transport import Job
+from baton.openclaw.gateway.client import Gateway
+from baton.transports.session.state import Handle
 from rigs.stand_in import prompt, sends
 
 ONE_CALL = {"points": [{"input": 10, "output": 5, "totalTokens": 15, "timestamp": 2100}]}
@@ -42,3 +47,13 @@ def test_an_attempt_that_was_stopped_counts_against_the_budget(office):
     office.gateway.show("pm", "running", {**prompt(office.brief("pm")), "timestamp": 2000})
     run = office.command("amend", "--task", "pm", "--prompt", "Do something else.")
     assert (run["usage"]["input"], run["state"], sends(run)) == (10, "needs_user", [])
+
+
+def test_a_read_that_ended_with_its_command_is_made_again_by_the_next(office, monkeypatch):
+    office.start("pm")
+    monkeypatch.setattr(Gateway, "call", lambda *args, **params: time.sleep(0.5) or ONE_CALL)
+    office.gateway.show("pm", "done", {**prompt(office.brief("pm")), "timestamp": 2000}, "Good.\n[DONE]")
+    run = office.open()
+    with run.change():
+        Handle(Job(run, run.attempts("pm")[0])).counting = run.now()
+    assert office.wait(after=30, timeout=60)["usage"]["input"] == 10

@@ -41,6 +41,7 @@ class Poller:
         self._host, self._targets = host, targets
         self._monitor: Monitor | None = None
         self._meter: Meter | None = None
+        self._counting: dict[str, float] = {}  # when this process began to read each turn's usage
         self._began = 0.0  # when the monitor was made
         self._watches: dict[str, Watch] = {}
         self._as_of: tuple[Run, int] | None = None
@@ -148,7 +149,10 @@ class Poller:
         self.patience = max(0.0, self.patience - (time.monotonic() - began))
         if not is_whole:
             known.counting = known.counting or job.run.now()
-        return is_whole or job.run.now() - known.counting > COUNTING
+        # A read ends with its process, as when that has calls to hand out. One that can stay begins anew.
+        now = job.run.now()
+        here = self._counting.setdefault(job.tag, now) if self.polling else known.counting
+        return is_whole or now - here > COUNTING or now - known.counting > 4 * COUNTING
 
     def _count(self, job: Job, view: View, monitor: Monitor, patience: float) -> bool:
         from baton.transports.session.meter import Meter
