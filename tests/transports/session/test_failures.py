@@ -40,6 +40,16 @@ def test_a_run_that_failed_before_its_brief_was_recorded_is_not_waited_for(offic
     assert "billing" in office.wait(after=10)["tasks"][0]["note"]
 
 
+@pytest.mark.parametrize(("age", "cause"), [(60, "余额不足"), (3600, "")])
+def test_a_send_that_is_dropped_soon_after_an_empty_balance_has_that_cause(office, age, cause):
+    office.start("pm", goal="发版前评审", retry_max=1)
+    earlier = {**failure(NO_CREDIT), "timestamp": (time.time() - age) * 1000}
+    office.gateway.show("pm", "failed", earlier, pending=[("interrupted", office.brief("pm"))])
+    run = office.wait()
+    assert run["state"] == ("needs_user" if cause else "failed")
+    assert (cause or "队列") in run["tasks"][0]["note"]
+
+
 def test_an_overloaded_provider_is_waited_for(office):
     office.start("pm", retry_max=1)
     busy = failure(

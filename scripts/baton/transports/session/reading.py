@@ -27,6 +27,7 @@ from baton.transports.session.words import say
 # A session that has given no result must have been still for this many seconds to count as stopped: its row
 # lags behind its history, and old releases show a failure between their own tries.
 SETTLE, SETTLE_OLD = 4.0, 20.0
+SHUT_OUT = 600.0  # seconds for which OpenClaw uses no key that its provider has turned down
 
 
 class Reading:
@@ -111,7 +112,10 @@ class Reading:
             return None
         states = [send.state for send in history.pending if self._watch.tag in send.text]
         if states and "queued" not in states:
-            return Seen(ERROR, detail=say(self._lang, "dropped"))
+            # A run that fails for a key that is shut out may leave no message, only the one before it.
+            last = [one for one in history.messages[-1:] if one.failed and since - one.at < SHUT_OUT]
+            cause = self._failure(last[0].text, "failed") if last else say(self._lang, "dropped")
+            return Seen(ERROR, detail=cause)
         is_busy = self._is_running() or self._may_go_on() or self._waits_for_another_agent()
         if not history.reaches(since) and not states:  # on a release that cannot page, the brief is too old
             return Seen(WORKING, since=since) if is_busy else Seen(UNKNOWN)
