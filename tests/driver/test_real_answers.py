@@ -98,7 +98,7 @@ def test_long_results_reach_the_summary_whole(scene, length):
     lead.sums_up = lambda brief: f"读到了 {brief.count('字尾')} 份。"
     lead.say("分头调研，最后汇总")
     assert scene.report(lead).text.startswith("读到了 3 份。")
-    assert len(lead.summaries) == (1 if length < 4_000 else 4)  # it reads two pages, writes and replies
+    assert len(lead.summaries) == (1 if length < 4_000 else 5)  # it reads three pages, writes and replies
 
 
 def test_after_new_a_reply_reaches_its_run_and_the_run_is_found_again(scene):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rigs.gateway import CODER
-from rigs.gateway_model import USAGE, WithFiles
+from rigs.gateway_model import USAGE, Call, WithFiles
 from rigs.main_agent import PROGRESS
 from rigs.scenes import plan, report_of
 from rigs.tools import script_json
@@ -135,3 +135,29 @@ def test_the_cost_is_what_the_workers_model_reported(scene):
     calls = len([request for request in scene.heard(pm) if "[baton:" in request.prompt])
     assert f"输入 {calls * USAGE['prompt_tokens']:,} tokens" in lead.await_reply()
     lead.until(lambda: len([post for post in lead.chat.posts() if post.file]) == 2, what="the document again")
+
+
+def test_a_worker_that_hands_work_on_is_read_whole_and_its_sub_agent_is_counted(scene):
+    def boss(request):
+        if "Found it." in str(request.body["messages"][-3:]):
+            return "The second half.\n[DONE]"
+        if "[baton:" not in request.prompt:
+            return "ANNOUNCE_SKIP" if "announce step" in request.prompt else "REPLY_SKIP"
+        spawn = Call("sessions_spawn", {"task": "Look up :helper", "lightContext": True})
+        spawn = (
+            spawn
+            if spawn.tool in request.tools
+            else Call("tool_call", {"id": spawn.tool, "args": spawn.args})
+        )
+        return "The first half." if request.rounds else [spawn]
+
+    def helper(request):
+        note = Call("write", {"path": f"note-{len(request.rounds)}.txt", "content": "A note."})
+        return [note] if len(request.rounds) < 5 else "Found it."
+
+    scene.sub_agents("helper", helper)
+    lead = scene.lead(plan(("study", scene.hire(script=boss))), scene.chats.private())
+    lead.say("让 pm 调研")
+    text = scene.report(lead).text
+    assert "The first half." in text and "The second half." in text
+    assert status(scene, lead)["usage"]["input"] >= 9000  # three calls of its own, and six of the sub-agent's

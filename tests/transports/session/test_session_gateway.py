@@ -107,25 +107,6 @@ def test_an_agent_that_is_out_of_credit_says_so_each_time_and_spends_no_attempts
     assert run["state"] == "needs_user" and run["tasks"][0]["note"].startswith("模型账户"), run["tasks"]
 
 
-def test_a_worker_that_hands_work_on_is_read_whole_and_its_sub_agent_is_counted(gateway):
-    def boss(request):
-        if "[baton:" not in request.prompt:
-            return (
-                "The second half.\n[DONE]" if "Found it." in str(request.body["messages"]) else "REPLY_SKIP"
-            )
-        spawn = Call("sessions_spawn", {"task": "Look it up.", "agentId": "pm", "lightContext": True})
-        return "The first half." if request.rounds else [spawn]
-
-    def helper(request):
-        note = Call("write", {"path": f"note-{len(request.rounds)}.txt", "content": "A note."})
-        return [note] if len(request.rounds) < 5 else "Found it."
-
-    gateway.model.scripts.update(pm=boss, subagent=helper)
-    run = finish(gateway, start(gateway, {"id": "a", "agent": "pm"}))
-    assert run["state"] == "done" and "The first half." in report(run) and "The second half." in report(run)
-    assert run["usage"]["input"] >= 9000  # three calls of its own, and six of the sub-agent's
-
-
 def test_check_config_reads_the_running_gateway(gateway):
     done = script("check_config", "--from", "global", "--probe", env=gateway.env)
     assert done.returncode == 0 and "Baton can read the gateway." in done.stdout, done.stdout
