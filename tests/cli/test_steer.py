@@ -11,6 +11,8 @@ import pytest
 from rigs.desk import is_alive, report, states, task
 from rigs.tools import REPO
 
+pytestmark = pytest.mark.heavy
+
 
 def shell(script, **spec):
     return {"via": "command", "argv": ["sh", "-c", script], **spec}

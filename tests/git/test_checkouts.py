@@ -8,6 +8,8 @@ from baton import git
 from baton.git import commits, integration
 from rigs.repos import SUBJECT, sh
 
+pytestmark = pytest.mark.heavy
+
 SUBMODULE = (
     "git init -q ../lib && (cd ../lib && echo old >f && git add . && git commit -qm lib)"
     " && git submodule -q add ../lib lib"

@@ -15,7 +15,7 @@ from baton.driver.wiring import engine_for
 from rigs.desk import report, task
 
 KILLS_A_SEED = 10
-SEEDS = [pytest.param(seed, marks=pytest.mark.heavy if seed >= 3 else ()) for seed in range(20)]
+SEEDS = [pytest.param(seed, marks=pytest.mark.heavy if seed else ()) for seed in range(20)]
 EXPECTED = [("a", 1), ("b", 1), ("b", 2), ("c", 1), ("d", 1)]
 
 

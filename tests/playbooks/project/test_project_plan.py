@@ -10,6 +10,8 @@ from playbooks.project.crew import turns
 from playbooks.project.shop import CREW, PLANNING, RELAY
 from rigs.tools import script_json
 
+pytestmark = pytest.mark.heavy
+
 CLAIMS = {"say": "Written.\n[DONE]"}
 
 

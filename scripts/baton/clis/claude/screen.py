@@ -33,7 +33,7 @@ class ClaudeScreen(Profile):
         "edits": [
             "--permission-mode",
             "default",
-        ],  # acceptEdits would also let it remove folders; see rules.py
+        ],  # acceptEdits would also remove folders; see rules.py
         "auto": ["--permission-mode", "auto"],
         "all": ["--dangerously-skip-permissions"],
     }
