@@ -30,10 +30,7 @@ class ClaudeScreen(Profile):
     folder_flag = "--add-dir="
     permissions = {
         "ask": ["--permission-mode", "default"],
-        "edits": [
-            "--permission-mode",
-            "default",
-        ],  # acceptEdits would also remove folders; see rules.py
+        "edits": ["--permission-mode", "default"],  # acceptEdits would also remove folders; see rules.py
         "auto": ["--permission-mode", "auto"],
         "all": ["--dangerously-skip-permissions"],
     }
