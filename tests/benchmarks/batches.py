@@ -55,7 +55,9 @@ def run_batch(count, script):
         plan = desk.plan(batch, agents={"w": {**agent, "copies": 8}})
         driver = [sys.executable, SCRIPTS / "orchestrate.py", "run", plan]
         started, before = time.perf_counter(), os.times()
-        kilobytes = subprocess.check_output([*PEAK_MEMORY, *driver], env=desk.env, cwd=desk.folder)
+        kilobytes = subprocess.check_output(
+            [*PEAK_MEMORY, *driver], env=desk.env, cwd=desk.folder, stderr=subprocess.DEVNULL
+        )
         seconds, after = time.perf_counter() - started, os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return seconds, cpu, int(kilobytes) / 1024
