@@ -19,7 +19,7 @@ ROUNDS = 15
 
 @contextlib.contextmanager
 def at_a_shell():
-    with tempfile.TemporaryDirectory() as folder, terminals(folder) as rig:
+    with tempfile.TemporaryDirectory() as folder, terminals(folder) as rig, contextlib.redirect_stdout(None):
         person = Person(rig)
         person.commit({f"file{number}.txt": "text\n" for number in range(ROUNDS)})
         yield person
@@ -31,7 +31,7 @@ def one_question():
         person.run(line).check_returncode()
         return time.perf_counter() - start
 
-    with at_a_shell() as person, contextlib.redirect_stdout(None):
+    with at_a_shell() as person:
         person.rig.model.answer = lambda heard: "Fine.\n[DONE]"
         pairs = [(seconds("claude -p 'Why?'"), seconds("baton ask claude 'Why?'")) for _ in range(ROUNDS)]
     bare, ours = map(statistics.median, zip(*pairs))
@@ -49,7 +49,7 @@ def tool_call_shown():
         return Read(f"file{len(asked) - 1}.txt") if len(asked) <= ROUNDS else "Fine.\n[DONE]"
 
     delays = []
-    with at_a_shell() as person, contextlib.redirect_stdout(None):
+    with at_a_shell() as person:
         person.rig.model.answer = answer
         person.sit_down()
         person.types("baton ask claude 'Look around'; echo status=$?")
@@ -71,7 +71,7 @@ def tool_call_shown():
 
 
 def eight_agents():
-    with at_a_shell() as person, contextlib.redirect_stdout(None):
+    with at_a_shell() as person:
         rig = person.rig
         rig.model.answer = lambda heard: rig.held("Fine.\n[DONE]") if heard.tool_result else Read("file0.txt")
         spec = {"via": "command", "cli": "claude", "permissions": "ask"}
