@@ -207,11 +207,7 @@ class Watcher:
         for attempt in self.run.attempts(task.id):
             found = self._late_result(task, attempt)
             # A gate could send it back while an agent that cannot be stopped is still on the next attempt.
-            if (
-                found
-                and self.hooks.gates(task)
-                and not all(self.transport(job).expires for job in self.open_jobs(task.id))
-            ):
+            if found and self.hooks.gates(task) and not all(map(self._can_end, self.open_jobs(task.id))):
                 return
             outcome = outcomes.weighed(self.hooks, task, found) if found else None
             if not outcome:
@@ -225,6 +221,10 @@ class Watcher:
                     self.record(job, outcome._replace(detail=say(self.run.lang, "late", number=job.number)))
                 return
             job.save(attempt._replace(outcome="rejected", detail=outcome.detail or outcome.question))
+
+    def _can_end(self, job: Job) -> bool:
+        """Whether it can be stopped, or its brief has yet to go out."""
+        return self.transport(job).expires or (job.attempt.phase == "sending" and not job.asks_about)
 
     def _late_result(self, task: Task, attempt: Attempt) -> Outcome | None:
         if attempt.outcome not in _MAY_YET_DELIVER or attempt.phase != "closed" or attempt.withdrawn:
