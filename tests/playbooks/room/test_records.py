@@ -8,6 +8,8 @@ from baton.core.store.folders import find_run
 from baton.driver.wiring import engine_for
 from baton.playbooks.room.documents.folder import Room
 
+pytestmark = pytest.mark.heavy
+
 
 def message(to, body, kind="QUESTION", sender="ARCH"):
     return f"FROM: {sender}\nTO: {to}\nTYPE: {kind}\nPRI: HIGH\n---\n{body}\n---\nFILES: []\n"
@@ -147,7 +149,6 @@ def test_the_files_come_out_right_after_a_crash_at_every_write(stage, monkeypatc
     assert stage.read("STATUS.md").count("| done |") == 8
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["BLOCKERS.md", "DECISIONS.md", "STATUS.md"])
 def test_a_file_that_cannot_be_decoded_is_left_alone_and_stops_nothing(stage, name):
     stage.init()

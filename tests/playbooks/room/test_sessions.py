@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from rigs.tools import script, script_json, until
+
+pytestmark = pytest.mark.heavy
 
 BLUEPRINT = "artifacts/SHOP-BLUEPRINT.md"
 KILL = "[C-###] CHALLENGE to {ARCH} — it cannot scale — KILLED"

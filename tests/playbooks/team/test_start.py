@@ -16,6 +16,8 @@ from rigs.desk import is_alive
 from rigs.stand_in import NEW, Office, sends, text_of
 from rigs.tools import SCRIPTS, until
 
+pytestmark = pytest.mark.heavy
+
 
 def failures(result):
     return {check["name"]: check["detail"] for check in result["checks"] if check["status"] == "FAIL"}
