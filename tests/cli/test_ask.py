@@ -49,11 +49,11 @@ def test_the_version_is_the_changelogs_latest(desk):
 
 
 def test_a_pipe_gets_a_line_for_each_change_on_stderr_and_json_gets_none(desk):
-    plan = desk.plan(task("a"), task("b", after=["a"]))
+    plan = desk.plan(task("a", {"err": "No disk.", "exit": 1}, {"say": "[DONE]"}), task("b", after=["a"]))
     done = desk.plain("run", plan)
     changes = [line.split()[1:3] for line in done.stderr.splitlines()]
     assert changes[-1] == ["b", "done"] and changes.count(["a", "done"]) == 1
-    assert "\033" not in done.stderr and "Attempt 1" not in done.stdout
+    assert "No disk." in done.stderr and "\033" not in done.stderr and "running" not in done.stdout
     done = desk.plain("run", plan, "--json")
     assert done.stderr == "" and json.loads(done.stdout)["state"] == "done"
 

@@ -34,6 +34,7 @@ GLANCE = 0.035  # seconds between looks for the files that show a turn's end
 REPORTER = "baton.report.write"
 
 Reporter = Callable[[Run, Playbook], None]
+Stop = Callable[[], bool]
 
 
 def _write_report(run: Run, playbook: Playbook) -> None:
@@ -97,8 +98,13 @@ class Engine:
                 self._conclude()
             notify.deliver(self.run)
 
-    def drive(self, until: Callable[[], bool] | None = None, timeout: float = math.inf) -> None:
-        """Step until the run ends, `until` says so or the time is up."""
+    def drive(
+        self, until: Stop | None = None, timeout: float = math.inf, while_busy: Stop | None = None
+    ) -> None:
+        """Step until the run ends, `until` says so or the time is up.
+
+        `until` is asked only after a step that changed nothing, and `while_busy` after the others.
+        """
         stop, pause = time.monotonic() + timeout, SHORTEST_PAUSE
         self.watcher.sleep_watch.last_look = self.run.now()
         awake = Awake(self._has_work)
@@ -106,7 +112,8 @@ class Engine:
             while True:
                 changed = self.step()
                 left = stop - time.monotonic()
-                if self.run.ended or left <= 0 or (until and not changed and until()):
+                should_stop = while_busy if changed else until
+                if self.run.ended or left <= 0 or (should_stop and should_stop()):
                     break
                 awake.update()
                 is_stirring = changed or self._wait(min(pause, left))

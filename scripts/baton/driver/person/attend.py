@@ -45,7 +45,7 @@ class _Attendant:
         try:
             while True:
                 with self._noting_ctrl_c():
-                    self.engine.drive(self._between_steps)
+                    self.engine.drive(self._between_steps, while_busy=self._while_busy)
                 if self.run.ended or not self.is_interrupted:
                     break
                 self._after_ctrl_c()
@@ -71,6 +71,12 @@ class _Attendant:
         finally:
             if before:
                 signal.signal(signal.SIGINT, before)
+
+    def _while_busy(self) -> bool:
+        """A large batch may go for minutes with no pause between its steps."""
+        if not self.question:
+            self.board.draw(self.run, is_busy=True)
+        return self.is_interrupted
 
     def _between_steps(self) -> bool:
         """True to stop driving."""

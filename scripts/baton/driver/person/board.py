@@ -56,8 +56,8 @@ class Board:
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
 
-    def draw(self, run: Run) -> None:
-        """Called several times a second."""
+    def draw(self, run: Run, is_busy: bool = False) -> None:
+        """Called after each step. `is_busy` says that the next one follows at once."""
 
     def clear(self) -> None:
         """Make way for other text."""
@@ -72,7 +72,7 @@ class Lines(Board):
         super().__init__(stream)
         self._revision, self._told = -1, dict[str, Row]()
 
-    def draw(self, run: Run) -> None:
+    def draw(self, run: Run, is_busy: bool = False) -> None:
         since = -1 if run.is_copy else self._revision  # a copy numbers its changes in its own way
         changed = [task.id for task in run.ledger.saved_since(since)]
         at_work = [attempt.task for attempt in run.open_attempts() if since != run.ledger.revision]
@@ -92,9 +92,10 @@ class Painted(Board):
         if sys.platform == "win32":
             os.system("")  # this is what makes the console of Windows obey escape codes
 
-    def draw(self, run: Run) -> None:
+    def draw(self, run: Run, is_busy: bool = False) -> None:
         now = (run.ledger.revision, int(run.now()))
-        if now != self._drawn or not self._height:
+        is_due = now[1] != self._drawn[1] if is_busy else now != self._drawn
+        if is_due or not self._height:
             columns, rows = os.get_terminal_size(self.stream.fileno())
             lines = painting(run, columns or 80, rows or 24)
             print(self._erasure() + "\n".join(lines), file=self.stream, flush=True)
