@@ -16,7 +16,7 @@ from rigs.manual import PAGES, blocks
 from rigs.repos import GIT_CONFIG
 from rigs.script_job import begin
 from rigs.stand_in import failure, prompt
-from rigs.tools import SCRIPTS
+from rigs.tools import SCRIPTS, until
 
 # What the scripted models say in each README's chat. The tester's account is empty.
 CHATS = {
@@ -48,6 +48,7 @@ def test_the_readmes_answer_is_the_message_that_a_chat_gets(office, page):
     job.shift()
     for name in ("pm", "architect"):
         office.finish(name, f"{chat[name]}\n[DONE]")
+    until(lambda: job.shift() and [task.state for task in office.open().work()].count("done") == 2)
     office.gateway.show("qa", "failed", prompt(office.brief("qa")), failure("402 Insufficient Balance"))
     job.reply(job.spawned(), f"{chat['summary']}\n[DONE]")
     message = re.sub(r'MEDIA:"?(.*?)"?$', lambda line: f"📎 {Path(line[1]).name}", job.word()["notify"])
