@@ -12,7 +12,7 @@ from pathlib import Path
 from baton.base import markdown, plugins, text
 from baton.clis import headless
 from baton.core.step import evidence
-from baton.driver.chat import to_user
+from baton.driver.chat import quoting
 from baton.playbooks.project import handoffs, next_steps, story_file
 from baton.playbooks.project.turns import Turn
 from baton.playbooks.room.parse import entries, lines, messages, sections
@@ -103,7 +103,7 @@ PARSERS = {
         text.fenced(said),
         text.inline(said),
         text.printable(said),
-        to_user.inert(said),
+        quoting.inert(said),
     ),
     "page": lambda said: html.render(blocks.Passage(blocks.parse(said)), Pictures(0)),
     "report.md": lambda said: report_md.render([blocks.Passage(blocks.parse(said))], Path()),
@@ -116,7 +116,7 @@ PARSERS = {
     "next steps": next_steps.parse_blocks,
     "stories": lambda said: (story_file.own_statuses(said), markdown.without_comments(said)),
     "room's logs": lambda said: [*entries.decisions(said, NAMES), *entries.challenges(said)],
-    "room's notes": lambda said: [*entries.mitigations(said), *entries.notes(said, entries.BLOCKER)],
+    "room's notes": lambda said: [*entries.mitigations(said), *entries.all_values(said, entries.BLOCKER)],
     "room's messages": lambda said: [*messages.messages(said), lines.tidy(said), lines.count_words(said)],
     "room's sections": lambda said: sections.find(said, sections.BLUEPRINT),
     **{
