@@ -158,9 +158,10 @@ def _lacking(installers, uses_apt):
         yield "micromamba, to install the Windows Python that runs under wine"
     if uses_apt and os.geteuid() and not shutil.which("sudo"):
         yield "root or sudo, for apt-get"
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), "true"]
+    as_root = ["--map-root-user"] if os.geteuid() else []
+    unshare = ["unshare", "--net", "--pid", "--fork", "--mount-proc", *as_root, "true"]
     if not shutil.which("unshare") or subprocess.run(unshare, capture_output=True).returncode:
-        yield f"a network namespace, to keep them off the internet: `{' '.join(unshare)}` must work"
+        yield f"namespaces, to keep them apart from this machine: `{' '.join(unshare)}` must work"
 
 
 def _announce(system, missing):
