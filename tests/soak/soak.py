@@ -144,6 +144,10 @@ class Soak:
     def _finished(self, task):
         return [turn for turn in self.world.work_on(task) if turn.truth == "done" and not turn.is_withdrawn]
 
+    def _reviewed_an_earlier_round(self, turn):
+        """Its verdict has been acted on, and the new work needs a new review."""
+        return bool(turn.judges) and turn.judges != self.world.work_on(turn.task.removesuffix(".review"))
+
     def _is_at_work(self, task):
         """Or was a moment ago: a session must have been still for a while to count as stopped."""
         return any(
@@ -177,7 +181,8 @@ class Soak:
             answers.pick(self.engine, question, "wait")
         elif question.kind == "overdue":
             for turn in self._finished(question.task):
-                self.world.faults.append(f"lost result: the user is told that {turn} is overdue")
+                if not self._reviewed_an_earlier_round(turn):
+                    self.world.faults.append(f"lost result: the user is told that {turn} is overdue")
             self._withdraw(question.task)
             answers.pick(self.engine, question, "restart")
         else:
