@@ -46,7 +46,8 @@ def test_a_review_that_fails_sends_the_work_back(scene):
     lead = scene.lead(fields, scene.chats.private())
     lead.say("让 pm 写 PRD，让 qa 审，不过就打回")
     report = scene.report(lead).content
-    assert "Second draft." in report and f"{qa}评审通过" in report and "No lockout" in report_of(lead)
+    assert "Second draft." in report and f"{qa}打回后已修改，复审通过" in report
+    assert "No lockout" in report_of(lead)
     assert "First draft." in scene.briefs(pm)[1] and "Second draft." in scene.briefs(qa)[1]
     assert scene.post(lead, "Second draft.") and lead.calls_after_reading == 3
 
