@@ -142,11 +142,13 @@ class Soak:
     # The user, who knows the truth and never asks for work to be done twice.
 
     def _finished(self, task):
-        return [turn for turn in self.world.work_on(task) if turn.truth == "done" and not turn.is_withdrawn]
-
-    def _reviewed_an_earlier_round(self, turn):
-        """Its verdict has been acted on, and the new work needs a new review."""
-        return bool(turn.judges) and turn.judges != self.world.work_on(turn.task.removesuffix(".review"))
+        """The results that still count. A review does not, once the work has been sent again."""
+        reviewed = self.world.work_on(task.removesuffix(".review")) if task.endswith(".review") else []
+        return [
+            turn
+            for turn in self.world.work_on(task)
+            if turn.truth == "done" and not turn.is_withdrawn and turn.judges == reviewed
+        ]
 
     def _is_at_work(self, task):
         """Or was a moment ago: a session must have been still for a while to count as stopped."""
@@ -181,8 +183,7 @@ class Soak:
             answers.pick(self.engine, question, "wait")
         elif question.kind == "overdue":
             for turn in self._finished(question.task):
-                if not self._reviewed_an_earlier_round(turn):
-                    self.world.faults.append(f"lost result: the user is told that {turn} is overdue")
+                self.world.faults.append(f"lost result: the user is told that {turn} is overdue")
             self._withdraw(question.task)
             answers.pick(self.engine, question, "restart")
         else:
