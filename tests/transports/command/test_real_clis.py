@@ -199,12 +199,8 @@ def test_gemini_works_in_an_untrusted_folder_only_once_the_user_allows_it(desk, 
 @pytest.mark.long
 def test_a_plain_argv_that_prints_their_json_is_told_to_name_the_cli(desk, script):
     script.answers = {name: ["好了\n[DONE]"] for name in CLIS}
-    lines = [
-        "claude -p --output-format json",
-        "codex exec --json --skip-git-repo-check",
-        "gemini -o json --skip-trust",
-    ]
-    plain = {name: {"via": "command", "argv": line.split()} for name, line in zip(CLIS, lines)}
+    lines = ["claude -p --output-format json", "codex exec --json", "gemini -o json"]
+    plain = {name: {"via": "command", "argv": line.split(), "cwd": name} for name, line in zip(CLIS, lines)}
     run = desk.run(*tasks(), agents=plain, retry_max=1)
     assert all('"cli"' in task["note"] and task["state"] != "done" for task in run["tasks"]), run
 
